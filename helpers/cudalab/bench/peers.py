@@ -1,0 +1,78 @@
+"""The libraries that we race. Each writes into our own preallocated output."""
+
+import ctypes
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .measure import Launcher, Work
+
+
+@functools.cache
+def _cublas_handle() -> tuple[Any, ctypes.c_void_p]:
+    from cuda.pathfinder import load_nvidia_dynamic_lib
+
+    library, handle = ctypes.CDLL(load_nvidia_dynamic_lib("cublas").abs_path), ctypes.c_void_p()
+    if status := library.cublasCreate_v2(ctypes.byref(handle)):
+        raise RuntimeError(f"cublasCreate failed with status {status}")
+    return library, handle
+
+
+def _cublas(work: Work) -> tuple[Launcher, str]:
+    """geam is C = alpha op(A) + beta op(B), on column-major matrices."""
+    (library, handle), (nrow, ncol) = _cublas_handle(), work.shape
+    geam = library.cublasSgeam if work.dtype == np.float32 else library.cublasDgeam
+    number: Any = np.ctypeslib.as_ctypes_type(work.dtype)
+    one, zero = ctypes.pointer(number(1)), ctypes.pointer(number(0))
+    out, a, *b = (ctypes.c_void_p(array.ptr) for array in (work.out, *work.inputs))
+    if work.op == "add":
+        arguments = (0, 0, ncol, nrow, one, a, ncol, one, b[0], ncol, out, ncol)
+    else:
+        arguments = (1, 0, nrow, ncol, one, a, ncol, zero, out, nrow, out, nrow)
+
+    def launch(*arrays: object) -> None:
+        if status := geam(handle, *arguments):
+            raise RuntimeError(f"cuBLAS geam failed with status {status}")
+
+    version = ctypes.c_int()
+    library.cublasGetVersion_v2(handle, ctypes.byref(version))
+    return launch, f"{version.value // 10000}.{version.value // 100 % 100}.{version.value % 100}"
+
+
+def _torch(work: Work) -> tuple[Launcher, str]:
+    import torch
+
+    out, a, *b = (torch.as_tensor(array, device="cuda") for array in (work.out, *work.inputs))
+    return lambda *_: torch.add(a, b[0], out=out) if b else out.copy_(a.T), torch.__version__
+
+
+def _cupy(work: Work) -> tuple[Launcher, str]:
+    import cupy
+
+    out, a, *b = (cupy.asarray(array) for array in (work.out, *work.inputs))
+    return lambda *_: cupy.add(a, b[0], out=out) if b else cupy.copyto(out, a.T), cupy.__version__
+
+
+# By name: a launcher bound to the work's arrays, and the library's version.
+PEERS: dict[str, Callable[[Work], tuple[Launcher, str]]] = {
+    "cublas": _cublas,
+    "torch": _torch,
+    "cupy": _cupy,
+}
+
+
+def available(work: Work) -> tuple[dict[str, tuple[Launcher, str]], list[str]]:
+    """The peers that run here, and a line on why for each that does not."""
+    found, skipped = {}, []
+    for name, make in PEERS.items():
+        try:
+            launcher, version = make(work)
+            launcher()
+        except Exception as error:  # each library fails to load in its own way
+            reason = "it is not installed" if isinstance(error, ModuleNotFoundError) else str(error)
+            skipped.append(f"{name} was left out: {' '.join(reason.split())[:120]}")
+        else:
+            found[name] = launcher, version
+    return found, skipped

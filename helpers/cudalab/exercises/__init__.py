@@ -1,0 +1,1 @@
+"""The exercises, and `cudalab.check`, which marks them."""

@@ -1,0 +1,3 @@
+__global__ void column_sums(float* out, const float* in, int nrow, int ncol) {
+    // your code here
+}

@@ -1,0 +1,3 @@
+__global__ void rotate_tiled(float* out, const float* in, int nrow, int ncol) {
+    // your code here
+}

@@ -1,0 +1,1 @@
+"""Everything drawn. matplotlib is imported only when a picture is asked for."""

@@ -1,0 +1,60 @@
+"""One palette (Okabe and Ito's, safe for colour-blind readers) and one kind of figure."""
+
+import io
+from collections.abc import Sequence
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+BLUE, SKY, GREEN, ORANGE, RED, PINK, YELLOW = (
+    "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7", "#F0E442",
+)  # fmt: skip
+INK, GREY, PALE = "#222222", "#888888", "#E4E4E4"
+CYCLE = [SKY, ORANGE, GREEN, YELLOW, PINK, BLUE]
+WIDTH = 9.0  # inches
+
+
+class Picture(Figure):
+    """A figure on its own white ground, so that it reads in light and dark themes."""
+
+    def __init__(self, title: str, height: float, automatic: bool = True) -> None:
+        layout = "constrained" if automatic else "none"
+        super().__init__(figsize=(WIDTH, height), dpi=90, facecolor="white", layout=layout)
+        FigureCanvasAgg(self)
+        self._words = title
+        place = {} if automatic else {"y": 1 - 0.08 / height}
+        self.suptitle(title, fontsize=11, fontweight="bold", color=INK, parse_math=False, **place)
+
+    def __repr__(self) -> str:
+        return f"<picture: {self._words}>"
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=self.dpi, facecolor="white")
+        return buffer.getvalue()
+
+    def key(self, entries: Sequence[Artist]) -> None:
+        where = "outside lower center" if self.get_constrained_layout() else "lower center"
+        if entries:
+            self.legend(handles=entries, loc=where, ncols=len(entries), frameon=False, fontsize=9)
+
+
+def swatch(label: str, colour: str, hatch: str = "") -> Patch:
+    return Patch(facecolor=colour, edgecolor=GREY, hatch=hatch, label=label)
+
+
+def whole_ticks(axes: Axes, x: int = 8, y: int = 6) -> None:
+    for axis, most in (axes.xaxis, x), (axes.yaxis, y):
+        axis.set_major_locator(
+            MaxNLocator(most, integer=True, min_n_ticks=1, steps=[1, 2, 4, 8, 10])
+        )
+    axes.ticklabel_format(style="plain", useOffset=False)
+    axes.tick_params(labelsize=8)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,93 @@
+"""Find reads of memory that nothing wrote, by the poison that fresh memory is filled with."""
+
+import numpy as np
+
+from ..arguments import same_type
+from ..errors import warn
+from ..memory import POISON, Region
+from ..observer import Access, Observer
+from ..ptx import TYPES, Array
+from ..state import Batch
+
+NAN = 0x7FFFFFFF
+MENDS = {
+    "shared": "Shared memory starts as junk. Write every cell that is read, then __syncthreads().",
+    "local": "A local array starts as junk. Give it values first.",
+    "global": "mem_alloc, Out and gpuarray.empty give junk. Upload to it, use InOut, or zero it.",
+}
+
+
+class Unwritten(Observer):
+    def __init__(self) -> None:
+        self.found: dict[str, str] = {}
+
+    def begin(self, batch: Batch) -> None:
+        if batch.blocks.start == 0:
+            # A kernel that claims its slots with atomics may well leave some unclaimed.
+            claims_slots = batch.launch.kernel.uses("atom")
+            for region, is_const in batch.launch.arrays.items():
+                region.unfilled_ok, region.written = is_const or claims_slots, False
+
+    def access(self, access: Access) -> None:
+        region = access.region
+        region.written |= access.kind != "load"
+        if not region.blank or access.kind == "store" or "exch" in access.instruction.mods:
+            return
+        if access.kind == "load" and access.size >= 4:
+            words = access.values.view(np.uint32)
+        else:
+            count = max(1, access.size // 4)
+            index = access.index if access.size >= 4 else access.index * access.size // 4
+            words = region.cells(TYPES["u32"], count)[index]
+        if not (poisoned := words == POISON).any():
+            return
+        junk = np.flatnonzero(poisoned.all(axis=1))  # not just a struct's padding
+        words[junk] = NAN  # where this is stored next, it will not look unwritten
+        if junk.size and region.name not in self.found:
+            batch, at = access.batch, junk[0]
+            element = region.element(int(access.offsets[at]))
+            what = f"{batch.who(access.lanes[at])} reads {element}, which nothing has written."
+            mend = MENDS.get(region.space, "")
+            self.found[region.name] = batch.describe(what, mend, access.instruction.line)
+
+    def end(self) -> None:
+        for message in self.found.values():
+            warn(message, "unwritten")
+
+
+def sketch(missed: Array) -> str:
+    """A small map of a matrix: `#` where all was written, `.` where nothing, `+` where part."""
+    missed = missed.reshape(-1, missed.shape[-1])
+    return "\n".join(
+        "    "
+        + "".join(
+            "." if cell.all() else "+" if cell.any() else "#"
+            for cell in np.array_split(band, min(band.shape[1], 40), axis=1)
+        )
+        for band in np.array_split(missed, min(len(missed), 8))
+    )
+
+
+def check_download(region: Region, host: Array) -> None:
+    """After a copy to the host: is it of the kernel's type, and did the kernel fill it?"""
+    dtype = region.ctype.dtype
+    if region.written and region.uploaded is None and dtype is not None:
+        if host.dtype != np.uint8 and not same_type(host.dtype, dtype):
+            declared = f"The kernel wrote `{region.ctype.text} {region.name}`"
+            return warn(f"{declared}, but the array is {host.dtype}. Make it np.{dtype}.", "dtype")
+    if region.written and np.isfortran(host) and not region.fortran:
+        what = f"The array that receives {region.name} is in Fortran (column-major) order"
+        warn(f"{what}, so rows will arrive as columns. Use np.ascontiguousarray on it.", "order")
+    if not region.blank or region.unfilled_ok or host.itemsize % 4 or host.dtype.kind == "V":
+        return
+    missed = host.reshape(-1, order="A").view(np.uint32)[:: host.itemsize // 4] == POISON
+    if missed.any():
+        missed = missed.reshape(host.shape or 1, order="F" if np.isfortran(host) else "C")
+        first = [int(at) for at in np.unravel_index(missed.argmax(), missed.shape)]
+        warn(
+            f"{np.count_nonzero(missed):,} of the {missed.size:,} cells of {region.name} were "
+            f"never written, first {region.name}{first} (# written, + partly, . never):\n"
+            f"{sketch(missed)}\n"
+            "Is the grid rounded up, with x across the columns? Is the row stride right?",
+            "never written",
+        )

@@ -1,0 +1,6 @@
+"""`import pycuda.autoinit` makes a context."""
+
+from .tools import make_default_context
+
+context = make_default_context()
+device = context.get_device()

@@ -1,0 +1,101 @@
+// CUDA's keywords, types and warp functions for a clang with no CUDA toolkit.
+#define __CUDACC__ 1
+#define __global__ __attribute__((global))
+#define __device__ __attribute__((device))
+#define __host__ __attribute__((host))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __forceinline__ inline __attribute__((always_inline))
+#define __align__(n) __attribute__((aligned(n)))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+// With no debug information of its own, a helper's work counts as the caller's line.
+#define SIM_INLINE __device__ inline __attribute__((always_inline, nodebug))
+
+typedef __SIZE_TYPE__ size_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+extern "C" __device__ int printf(const char*, ...);
+extern "C" __device__ void __assertfail(const char*, const char*, unsigned, const char*, size_t);
+#define assert(ok) ((ok) ? (void)0 : __assertfail(#ok, "", __LINE__, "", 1))
+SIM_INLINE void* memcpy(void* to, const void* from, size_t n) { return __builtin_memcpy(to, from, n); }
+SIM_INLINE void* memset(void* to, int byte, size_t n) { return __builtin_memset(to, byte, n); }
+
+// Assigned as a vector, or clang would copy 16 bytes as two halves.
+#define SIM_ASSIGN(S, T, n)                                                           \
+    SIM_INLINE S& operator=(const S& from) {                                          \
+        typedef T V __attribute__((ext_vector_type(n), may_alias, aligned(alignof(S)))); \
+        *(V*)this = *(const V*)&from;                                                 \
+        return *this;                                                                 \
+    }
+#define SIM_VECTORS(name, T)                                                          \
+    struct name##1 { T x; };                                                          \
+    struct __align__(2 * sizeof(T)) name##2 { T x, y; SIM_ASSIGN(name##2, T, 2) };    \
+    struct name##3 { T x, y, z; };                                                    \
+    struct __align__(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 {                    \
+        T x, y, z, w;                                                                 \
+        SIM_ASSIGN(name##4, T, 4)                                                     \
+    };                                                                                \
+    SIM_INLINE name##2 make_##name##2(T x, T y) { return {x, y}; }                    \
+    SIM_INLINE name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }            \
+    SIM_INLINE name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+SIM_VECTORS(char, signed char) SIM_VECTORS(uchar, unsigned char)
+SIM_VECTORS(short, short) SIM_VECTORS(ushort, unsigned short)
+SIM_VECTORS(int, int) SIM_VECTORS(uint, unsigned)
+SIM_VECTORS(longlong, long long) SIM_VECTORS(ulonglong, unsigned long long)
+SIM_VECTORS(float, float) SIM_VECTORS(double, double)
+typedef uint3 dim3;
+
+#define SIM_XYZ(r)                                                                    \
+    (uint3{(unsigned)__nvvm_read_ptx_sreg_##r##_x(), (unsigned)__nvvm_read_ptx_sreg_##r##_y(), \
+           (unsigned)__nvvm_read_ptx_sreg_##r##_z()})
+#define threadIdx SIM_XYZ(tid)
+#define blockIdx SIM_XYZ(ctaid)
+#define blockDim SIM_XYZ(ntid)
+#define gridDim SIM_XYZ(nctaid)
+constexpr int warpSize = 32;
+
+SIM_INLINE int __syncthreads_count(int p) { return __nvvm_bar0_popc(p); }
+SIM_INLINE int __syncthreads_and(int p) { return __nvvm_bar0_and(p); }
+SIM_INLINE int __syncthreads_or(int p) { return __nvvm_bar0_or(p); }
+SIM_INLINE void __syncwarp(unsigned mask = ~0u) { __nvvm_bar_warp_sync(mask); }
+SIM_INLINE void __threadfence() { __nvvm_membar_gl(); }
+SIM_INLINE void __threadfence_block() { __nvvm_membar_cta(); }
+SIM_INLINE unsigned __ballot_sync(unsigned mask, int p) { return __nvvm_vote_ballot_sync(mask, p); }
+SIM_INLINE int __all_sync(unsigned mask, int p) { return __nvvm_vote_all_sync(mask, p); }
+SIM_INLINE int __any_sync(unsigned mask, int p) { return __nvvm_vote_any_sync(mask, p); }
+SIM_INLINE unsigned __activemask() { return __nvvm_activemask(); }
+template <class T> SIM_INLINE T __ldg(const T* p) { return *p; }
+
+#define SIM_SHUFFLE(name, mode, last)                                                 \
+    template <class T> SIM_INLINE T name(unsigned mask, T value, int lane, int width = 32) { \
+        int words[(sizeof(T) + 3) / 4] = {};                                          \
+        __builtin_memcpy(words, &value, sizeof(T));                                   \
+        for (int& w : words) w = __nvvm_shfl_sync_##mode##_i32(mask, w, lane, (32 - width) << 8 | last); \
+        __builtin_memcpy(&value, words, sizeof(T));                                   \
+        return value;                                                                 \
+    }
+SIM_SHUFFLE(__shfl_sync, idx, 31) SIM_SHUFFLE(__shfl_up_sync, up, 0)
+SIM_SHUFFLE(__shfl_down_sync, down, 31) SIM_SHUFFLE(__shfl_xor_sync, bfly, 31)
+
+#define SIM_ATOMIC(name, T, op, reg)                                                  \
+    SIM_INLINE T name(T* p, T v) {                                                    \
+        T old;                                                                        \
+        asm volatile("atom." op " %0, [%1], %2;" : "=" reg(old) : "l"(p), reg(v) : "memory"); \
+        return old;                                                                   \
+    }
+#define SIM_INTEGER_ATOMICS(T, sign, bits, reg)                                       \
+    SIM_ATOMIC(atomicAdd, T, "add.u" bits, reg) SIM_ATOMIC(atomicExch, T, "exch.b" bits, reg)   \
+    SIM_ATOMIC(atomicMin, T, "min." sign bits, reg) SIM_ATOMIC(atomicMax, T, "max." sign bits, reg) \
+    SIM_ATOMIC(atomicAnd, T, "and.b" bits, reg) SIM_ATOMIC(atomicOr, T, "or.b" bits, reg)       \
+    SIM_ATOMIC(atomicXor, T, "xor.b" bits, reg)                                       \
+    SIM_INLINE T atomicSub(T* p, T v) { return atomicAdd(p, -v); }                    \
+    SIM_INLINE T atomicCAS(T* p, T expected, T v) {                                   \
+        T old;                                                                        \
+        asm volatile("atom.cas.b" bits " %0, [%1], %2, %3;"                           \
+                     : "=" reg(old) : "l"(p), reg(expected), reg(v) : "memory");      \
+        return old;                                                                   \
+    }
+SIM_INTEGER_ATOMICS(int, "s", "32", "r") SIM_INTEGER_ATOMICS(unsigned, "u", "32", "r")
+SIM_INTEGER_ATOMICS(long long, "s", "64", "l") SIM_INTEGER_ATOMICS(unsigned long long, "u", "64", "l")
+SIM_ATOMIC(atomicInc, unsigned, "inc.u32", "r") SIM_ATOMIC(atomicDec, unsigned, "dec.u32", "r")
+SIM_ATOMIC(atomicAdd, float, "add.f32", "f") SIM_ATOMIC(atomicAdd, double, "add.f64", "d")
+SIM_ATOMIC(atomicExch, float, "exch.b32", "f")

@@ -1,0 +1,55 @@
+"""Refuse CUDA C that cannot compile, where the compiler's own words would hide the cause."""
+
+import re
+import unicodedata
+
+from .errors import CompileError, plain, quote
+
+MAX_SOURCE_BYTES = 1_000_000
+_NOT_CODE = re.compile(
+    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.S
+)
+_HOST_CODE = re.compile(r"<<<|\b(?:int|void)\s+main\s*\(")
+_STRAY = re.compile(r"[^\w\t\n\r\f\v -~]")
+
+
+def code_only(source: str) -> str:
+    """The source with comments and strings blanked out, every position kept."""
+    return _NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), source)
+
+
+def _refusal(source: str, position: int, cause: str) -> CompileError:
+    line = source.count("\n", 0, position) + 1
+    return plain(CompileError(f"line {line}: {cause}{quote(source, line)}"), "compile")
+
+
+def vet(source: object) -> None:
+    if not isinstance(source, str):
+        raise plain(TypeError(f"the source must be CUDA C in a str, not {type(source).__name__}"))
+    if len(source) > MAX_SOURCE_BYTES:
+        limit = f"the limit is {MAX_SOURCE_BYTES:,}"
+        raise plain(CompileError(f"the source has {len(source):,} characters; {limit}"), "compile")
+    if re.fullmatch(r"[^\n;{]+\.cu", source):
+        mend = f"pass its text: cudalab.read_kernel({source!r})"
+        raise plain(CompileError(f"{source!r} is a file's name; {mend}"), "compile")
+    if "\0" in source:
+        cause = "the text has NUL characters, as UTF-16 does when it is read as UTF-8."
+        raise plain(CompileError(f"{cause} Read the file with cudalab.read_kernel."), "compile")
+    code = code_only(source)
+    if stray := _STRAY.search(code):
+        name = unicodedata.name(stray[0], "an undecodable character").lower()
+        name = "byte-order mark" if stray[0] == "\ufeff" else name
+        cause = (
+            f"a stray {name} (U+{ord(stray[0]):04X}), which often comes from an editor or a web "
+            "page. Retype it; cudalab.read_kernel removes the invisible ones from a file."
+        )
+        raise _refusal(source, stray.start(), cause)
+
+
+def refuse_host_code(source: str) -> None:
+    if host := _HOST_CODE.search(code_only(source)):
+        cause = (
+            "this is host code. With PyCUDA, Python does the work of main() and of <<<...>>> "
+            "launches: keep only the __global__ and __device__ functions."
+        )
+        raise _refusal(source, host.start(), cause)

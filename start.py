@@ -1,0 +1,113 @@
+"""Set up the lessons and open them. Needs only Python 3.11 or newer.
+
+python3 start.py [JupyterLab's arguments]   install into .venv if need be, and open lesson 00
+python3 start.py test [pytest's arguments]  run the unit tests, and nbval over every lesson
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
+STAMP, UNFINISHED = VENV / "lessons-installed", VENV / "lessons-installing"
+NBVAL = ["--nbval", "--nbval-current-env", "--nbval-cell-timeout=120"]
+
+
+def pip(*arguments: str) -> list[str]:
+    return [str(PYTHON), "-m", "pip", "--disable-pip-version-check", *arguments]
+
+
+def find_toolkit() -> bool:
+    """Whether there is a CUDA toolkit. If it is in a usual place but not on PATH, add it."""
+    homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
+    for folder in (os.path.join(home, "bin") for home in homes if home):
+        if not shutil.which("nvcc") and shutil.which("nvcc", path=folder):
+            os.environ["PATH"] += os.pathsep + folder
+    return bool(shutil.which("nvcc"))
+
+
+def fingerprint(gpu: bool) -> str:
+    files = [ROOT / "pyproject.toml", *sorted(ROOT.glob("requirements*.txt"))]
+    content = b"".join(path.read_bytes() for path in files) + os.fsencode(ROOT) + bytes([gpu])
+    return hashlib.sha256(content).hexdigest()
+
+
+def pip_works() -> bool:
+    return PYTHON.exists() and not subprocess.run(pip("--version"), capture_output=True).returncode
+
+
+def install_pycuda(*options: str) -> bool:
+    print("Found an NVIDIA driver and toolkit. Building PyCUDA takes a few minutes.", flush=True)
+    command = pip("install", *options, "-r", str(ROOT / "requirements-gpu.txt"))
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if done.returncode:
+        log = VENV / "pycuda-install.log"
+        log.write_bytes(done.stdout)
+        lines = done.stdout.decode("ascii", "ignore").splitlines()
+        causes = [line.strip() for line in lines if "error" in line.lower()] or lines[-3:]
+        print("PyCUDA did not install:", *causes[:4], sep="\n    ")
+        print(f"Going on with the simulator. The whole log is {log}.")
+        print(f"To try again, delete {STAMP} and start again.")
+    return not done.returncode
+
+
+def install() -> None:
+    gpu = find_toolkit() and bool(shutil.which("nvidia-smi"))
+    if PYTHON.exists() and STAMP.exists() and STAMP.read_bytes() == fingerprint(gpu).encode():
+        return
+    interrupted = UNFINISHED.exists()  # pip may have left a package half there
+    print(f"{'Mending' if interrupted else 'Installing into'} {VENV} ...", flush=True)
+    VENV.mkdir(exist_ok=True)
+    STAMP.unlink(missing_ok=True)
+    UNFINISHED.touch()
+    if not pip_works():
+        for broken in [*VENV.glob("**/site-packages/pip-*"), *BIN.glob("python*")]:
+            shutil.rmtree(broken) if broken.is_dir() else broken.unlink()
+        try:
+            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+        except (subprocess.CalledProcessError, SystemExit):
+            sys.exit("Python could not make a .venv. On Debian or Ubuntu, install python3-venv.")
+    options = ["--ignore-installed"] if interrupted else []
+    if subprocess.run(pip("install", *options, "-e", str(ROOT))).returncode:
+        sys.exit("The install failed; pip's message is above. Start again to retry.")
+    if gpu:
+        install_pycuda(*options)
+    STAMP.write_bytes(fingerprint(gpu).encode())
+    UNFINISHED.unlink()
+
+
+def command(arguments: list[str]) -> list[str]:
+    if arguments[:1] == ["test"]:
+        return [str(PYTHON), "-m", "pytest", *NBVAL, "-n2", "--dist=loadfile", *arguments[1:]]
+    return [str(PYTHON), "-m", "cudalab", "lab", str(ROOT), *arguments]
+
+
+def main() -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"The lessons need Python 3.11 or newer; this is {sys.version.split()[0]}.")
+    if sys.argv[1:] in (["-h"], ["--help"]):
+        print(__doc__)
+        return 0
+    try:
+        install()
+    except KeyboardInterrupt:
+        sys.exit("\nInterrupted. Start again and the install will mend itself.")
+    os.environ["PATH"] = str(BIN) + os.pathsep + os.environ.get("PATH", "")
+    os.chdir(ROOT)
+    sys.stdout.flush()
+    if os.name != "nt":
+        os.execv(PYTHON, command(sys.argv[1:]))
+    return subprocess.run(command(sys.argv[1:])).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

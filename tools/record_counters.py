@@ -1,0 +1,34 @@
+"""Measure the launches in tests/hardware/varied.json with Nsight Compute. Needs a GPU.
+
+To add a case, put a kernel in varied.cu and a line with its kernel, args, grid and block in
+varied.json, then run this. Name another file of launches to measure that one instead.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from cudalab import backend, nvtools
+
+HARDWARE = Path(__file__).resolve().parents[1] / "tests" / "hardware"
+
+
+def main(path: Path) -> None:
+    print(backend.probe())
+    source, cases = path.with_suffix(".cu").read_text("utf-8"), json.loads(path.read_bytes())
+    out, in_ = np.full(2**20, -1, np.float32), (np.arange(2**20) * 7919 % 1021).astype(np.float32)
+    jobs = [
+        nvtools.Job(source, c["kernel"], [out, in_, *map(np.int32, c["args"])], tuple(c["grid"]), tuple(c["block"]))
+        for c in cases
+    ]
+    for case, result in zip(cases, nvtools.count(jobs, nvtools.COUNTERS, 500), strict=True):
+        case["out_sha256_16"] = result["sha256"][0][:16]
+        case["counters"] = {name: int(result[name]) for name in nvtools.COUNTERS}
+    path.write_text("[\n" + ",\n".join(map(json.dumps, cases)) + "\n]\n", encoding="utf-8")
+    print(f"{len(cases)} launches written to {path}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else HARDWARE / "varied.json")

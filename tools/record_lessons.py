@@ -1,0 +1,46 @@
+"""Run the lessons on a real GPU and store their outputs. Name notebooks to run only those.
+
+What Nsight Compute and compute-sanitizer answer along the way goes into the record that
+learners without them are shown.
+"""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from cudalab import backend, isolated
+from cudalab.explorer import WIDGET
+from cudalab.files import COURSE
+
+
+def store_outputs(path: Path) -> None:
+    book = nbformat.read(path, as_version=4)
+    NotebookClient(book, timeout=300, record_timing=False, store_widget_state=False).execute(cwd=path.parent)
+    book.metadata["language_info"] = {"name": "python"}
+    for cell in book.cells:
+        for output in cell.get("outputs", ()):
+            output.get("data", {}).pop(WIDGET, None)  # with no kernel, show the still picture
+    nbformat.write(book, path)
+
+
+def main(paths: list[Path]) -> None:
+    print(backend.probe())
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update({"CUDALAB_BACKEND": "gpu", isolated.KEEP: folder})
+        for path in paths or sorted(COURSE.glob("notebooks/*.ipynb")):
+            store_outputs(path)
+            print(path.name, flush=True)
+        fresh = [json.loads(path.read_bytes()) for path in sorted(Path(folder).iterdir())]
+    kept = json.loads(isolated.RECORD.read_bytes())["runs"] if paths else []
+    runs = {(run["tool"], run["launch"]): run for run in kept + fresh}
+    text = json.dumps({"format": 1, "runs": list(runs.values())}, indent=1)
+    isolated.RECORD.write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main([Path(name) for name in sys.argv[1:]])
