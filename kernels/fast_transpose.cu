@@ -50,23 +50,28 @@ transpose_tuned(REAL* __restrict__ out, const REAL* __restrict__ in,
     }
 }
 
+// Blocks of 512 threads that a multiprocessor should hold: all 2,048 threads, where it can.
+#define RESIDENT (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 ? 4 : 2)
+
 // i / n for i and n up to 4096. The slow division is the same for every i, so it is done once.
 __device__ unsigned divide(unsigned i, unsigned n) { return __umulhi(2 * i, 0x7fffffff / n + 1); }
 
-// For a matrix with a short side: the tile is h x w, cut to fit, plus `extra` rows (S, or 0 if
-// h is nrow). Blocks of 512 threads, one for each tile; (h + extra) * (w | 1) <= 4096.
-__global__ void __launch_bounds__(512)
+// For a matrix with a short side, which an h x w tile spans: either w is ncol and `extra` is S,
+// or h is nrow and `extra` is 0. One block of 512 threads a tile; (h + extra) * (w | 1) <= 4096.
+__global__ void __launch_bounds__(512, RESIDENT)
 transpose_thin(REAL* __restrict__ out, const REAL* __restrict__ in,
                int nrow, int ncol, unsigned h, unsigned w, unsigned extra) {
     __shared__ REAL tile[4096];  // rows are (w | 1) apart: an odd width spreads the banks
-    unsigned row0 = w < ncol ? 0 : blockIdx.x * h - extra;
-    unsigned col0 = w < ncol ? blockIdx.x * w : 0;
+    unsigned row0 = extra ? blockIdx.x * h - extra : 0, col0 = extra ? 0 : blockIdx.x * w;
+    unsigned cols = min(w, ncol - col0), slide = extra ? nrow % S : 0;
+    in += (long long)(int)row0 * ncol + col0;  // both now point at the tile's corner
+    out += (long long)col0 * nrow + (int)row0;
 
     REAL held[8];
     for (int k = 0; k < 8; ++k) {
         unsigned i = threadIdx.x + k * 512, r = divide(i, w), c = i - r * w;
-        bool wanted = r < h + extra && row0 + r < nrow && col0 + c < ncol;
-        held[k] = wanted ? in[(size_t)(row0 + r) * ncol + (col0 + c)] : 0;
+        bool wanted = r < h + extra && row0 + r < nrow && c < cols;
+        held[k] = wanted ? fetch(in + (size_t)r * (unsigned)ncol + c) : 0;
     }
     for (int k = 0; k < 8; ++k) {
         unsigned i = threadIdx.x + k * 512, r = divide(i, w), c = i - r * w;
@@ -74,10 +79,9 @@ transpose_thin(REAL* __restrict__ out, const REAL* __restrict__ in,
     }
     __syncthreads();
     for (int k = 0; k < 8; ++k) {
-        unsigned i = threadIdx.x + k * 512, c = divide(i, h), r = i - c * h;
-        size_t start = (size_t)(col0 + c) * nrow;
-        if (extra) r += S - start % S;
-        if (c < w && row0 + r < nrow && col0 + c < ncol)
-            out[start + (row0 + r)] = tile[r * (w | 1) + c];
+        unsigned i = threadIdx.x + k * 512, c = divide(i, h);
+        unsigned r = i - c * h + extra - c * slide % S;
+        if (c < cols && row0 + r < nrow)
+            out[(size_t)c * (unsigned)nrow + r] = tile[r * (w | 1) + c];
     }
 }

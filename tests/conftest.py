@@ -1,16 +1,32 @@
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
-# Tests run on the simulator. Those marked `gpu` start a process of their own.
-os.environ["CUDALAB_BACKEND"] = "sim"
+from cudalab import backend
 
-from cudalab import backend  # noqa: E402
 
-backend.pycuda("driver")
+def pytest_addoption(parser):
+    parser.addoption("--backend", default="sim", help="sim, or gpu for the tests that suit both")
+
+
+def pytest_configure(config):
+    os.environ["CUDALAB_BACKEND"] = config.getoption("--backend")
+    backend.pycuda("driver")
 
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(2026)
+
+
+@pytest.fixture(scope="session")
+def gpu_env():
+    """The environment for a process on real PyCUDA. Skips the test if there is no GPU."""
+    env = os.environ | {"CUDALAB_BACKEND": "gpu"}
+    probe = [sys.executable, "-c", "import cudalab; cudalab.setup()"]
+    if subprocess.run(probe, env=env, capture_output=True).returncode:
+        pytest.skip("needs real PyCUDA and a GPU")
+    return env

@@ -20,7 +20,13 @@ def main(path: Path) -> None:
     source, cases = path.with_suffix(".cu").read_text("utf-8"), json.loads(path.read_bytes())
     out, in_ = np.full(2**20, -1, np.float32), (np.arange(2**20) * 7919 % 1021).astype(np.float32)
     jobs = [
-        nvtools.Job(source, c["kernel"], [out, in_, *map(np.int32, c["args"])], tuple(c["grid"]), tuple(c["block"]))
+        nvtools.Job(
+            source,
+            c["kernel"],
+            [out, in_, *map(np.int32, c["args"])],
+            tuple(c["grid"]),
+            tuple(c["block"]),
+        )
         for c in cases
     ]
     for case, result in zip(cases, nvtools.count(jobs, nvtools.COUNTERS, 500), strict=True):

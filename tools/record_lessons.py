@@ -20,7 +20,9 @@ from cudalab.files import COURSE
 
 def store_outputs(path: Path) -> None:
     book = nbformat.read(path, as_version=4)
-    NotebookClient(book, timeout=300, record_timing=False, store_widget_state=False).execute(cwd=path.parent)
+    NotebookClient(book, timeout=300, record_timing=False, store_widget_state=False).execute(
+        cwd=path.parent
+    )
     book.metadata["language_info"] = {"name": "python"}
     for cell in book.cells:
         for output in cell.get("outputs", ()):

@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ptxsim.counters import Site
 from ptxsim.errors import is_plain, plain
 from ptxsim.state import WARP
 
@@ -35,7 +36,7 @@ class Explorer:
             name: menu(name, [(str(v), v) for v in values]) for name, values in choices.items()
         }
         self._view, self._site = menu("show", list(VIEWS)), menu("access", [], "280px")
-        self._view.value = view
+        self._view.value = "one warp" if view == "banks" else view
         self._block = [
             w.IntSlider(description=f"block {axis}", continuous_update=False) for axis in "xyz"
         ]
@@ -45,9 +46,17 @@ class Explorer:
         boxes = [w.HBox(list(row), layout={"flex_flow": "row wrap"}) for row in rows]
         self._box = w.VBox([*boxes, self._message, w.Box([self._image])])
         self._retrace()
+        self._site.value = self._first_site(view)
         self._draw()
         for control in (*self._choices.values(), self._view, self._site, *self._block, self._warp):
             control.observe(self._changed, "value")
+
+    def _first_site(self, view: str) -> Site | None:
+        """Banks open on the worst conflict, cells on the last access, a warp on the first."""
+        tallies = self._trace._tallies
+        if view == "banks":
+            return max(reversed(tallies), key=lambda site: tallies[site].wavefronts, default=None)
+        return next(reversed(tallies) if VIEWS[view] else iter(tallies), None)
 
     def _retrace(self) -> None:
         trace = self._make_trace(**{name: menu.value for name, menu in self._choices.items()})
@@ -116,6 +125,6 @@ def explore(
     }
     if empty := [name for name, values in lists.items() if not values]:
         raise plain(ValueError(f"{empty[0]} must be a list of the values to choose from"))
-    if show not in VIEWS:
-        raise plain(ValueError(f"show must be one of: {', '.join(VIEWS)}"))
+    if show not in (*VIEWS, "banks"):
+        raise plain(ValueError(f"show must be one of: {', '.join(VIEWS)}, banks"))
     return Explorer(make_trace, show, lists)

@@ -126,12 +126,13 @@ def count(
     results, printed = run(jobs, [*tool, "--metrics", ",".join(metrics.values())], seconds)
     if "ERR_NVGPUCTRPERM" in printed:
         raise Unavailable(
-            "this user may not read the GPU's counters (ERR_NVGPUCTRPERM); an administrator can allow it"
+            "this user may not read the GPU's counters (ERR_NVGPUCTRPERM); "
+            "an administrator can allow it"
         )
     rows = list(csv.DictReader(line for line in printed.splitlines() if line.startswith('"')))[1:]
     if "error" in results[-1] or len(rows) != len(jobs):
         said = [line for line in printed.splitlines() if "ERROR" in line] or [
-            results[-1].get("error")
+            results[-1].get("error", printed[-200:])
         ]
         raise Unavailable(f"Nsight Compute gave no counts: {said[0]}")
     try:

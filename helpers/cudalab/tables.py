@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 class Table:
-    """`align` has an l (left), r (right) or c (code) for each column. Empty columns are left out."""
+    """`align` has l (left), r (right) or c (code) for each column. Empty columns are left out."""
 
     def __init__(
         self,
@@ -35,14 +35,14 @@ class Table:
             cells = []
             for text, side in zip(map(html.escape, line), self._align, strict=True):
                 text = f"<code>{text}</code>" if (side, tag) == ("c", "td") and text else text
-                cells.append(
-                    f'<{tag} style="text-align:{"right" if side == "r" else "left"}">{text}</{tag}>'
-                )
+                align = "right" if side == "r" else "left"
+                cells.append(f'<{tag} style="text-align:{align}">{text}</{tag}>')
             return f"<tr>{''.join(cells)}</tr>\n"
 
         head, body = row(self._lines[0], "th"), "".join(row(line, "td") for line in self._lines[1:])
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self._notes)
         return (
             f'<div class="tex2jax_ignore"><p><b>{html.escape(self._title)}</b></p>\n'
-            f'<table style="margin-left:0"><thead>{head}</thead><tbody>{body}</tbody></table>{notes}</div>'
+            f'<table style="margin-left:0"><thead>{head}</thead>'
+            f"<tbody>{body}</tbody></table>{notes}</div>"
         )

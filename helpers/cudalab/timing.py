@@ -54,7 +54,7 @@ class Race(Table):
         self, source: str, rows: list[Row], extra: dict[str, Mapping[str, str]], notes: list[str]
     ) -> None:
         self.source, self._rows = source, rows
-        self.seconds = {row.name: row.seconds for row in rows}
+        self.gbps = {row.name: row.gbps for row in rows}
         copy = rows[-1]
         cells = [
             [row.name, _figure(1e6 * row.seconds), _figure(row.gbps), f"{row.gbps / copy.gbps:.0%}"]
@@ -158,7 +158,7 @@ class Study(Table):
 def study(
     name: str, shape: tuple[int, int], experiment: Callable[[int, int], Mapping[Any, float]]
 ) -> Study:
-    """Run one of the lessons' experiments at a size; on the simulator, rehearse it and show the record."""
+    """Run one of the lessons' experiments. The simulator rehearses it and shows the record."""
     if name not in STUDIES:
         raise plain(ValueError(f"there is no study {name!r}; there are: {', '.join(STUDIES)}"))
     shape = _shape(shape)

@@ -144,7 +144,8 @@ class Trace:
 
         self._run.replay([range(flat, flat + 1)], keep)
         return draw_requests(
-            f"{self._launch.kernel.name}: warp {warp} of block {maps.block_name(flat, self._launch.grid)}",
+            f"{self._launch.kernel.name}: warp {warp} "
+            f"of block {maps.block_name(flat, self._launch.grid)}",
             found,
         )
 

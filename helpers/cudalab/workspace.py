@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,13 @@ from ptxsim.errors import plain
 from .files import COURSE
 
 FIRST_LESSON = "notebooks/00_start_here.ipynb"
-PATTERNS = ("notebooks/*.ipynb", "kernels/*.cu", "kernels/solutions/*.cu")
+PATTERNS = (
+    "notebooks/*.ipynb",
+    "kernels/*.cu",
+    "kernels/solutions/*.cu",
+    "docs/glossary.md",
+    "docs/cheat-sheet.md",
+)
 PARTIAL = ".cudalab-partial"
 
 

@@ -92,6 +92,17 @@ def _quotient(a: Array, b: Array) -> Array:
     return np.asarray((a if a.dtype.kind == "u" else a - np.fmod(a, b)) // b)  # toward zero
 
 
+def _gamma(x: float) -> float:
+    try:
+        return math.gamma(x)
+    except (ValueError, OverflowError):
+        return math.nan if x < 0 else math.inf
+
+
+def _select(a: Array, b: Array, p: Array) -> Array:
+    return np.where(p, a, b)
+
+
 ANY: dict[str, Operation] = {
     "mov": lambda a: a,
     "cvta": lambda a: a,  # an address means the same in every space
@@ -99,7 +110,7 @@ ANY: dict[str, Operation] = {
     "sub": np.subtract,
     "neg": np.negative,
     "abs": np.abs,
-    "selp": lambda a, b, p: np.where(p, a, b),
+    "selp": _select,
 }
 INTEGER: dict[str, Operation] = ANY | {
     "mul.lo": np.multiply,
@@ -155,6 +166,8 @@ DIRECTED: dict[str, Operation] = {
 LIBRARY: dict[str, Operation] = {
     "erf": np.vectorize(math.erf),
     "erfc": np.vectorize(math.erfc),
+    "lgamma": np.vectorize(lambda x: math.inf if x <= 0 and x % 1 == 0 else math.lgamma(x)),
+    "tgamma": np.vectorize(_gamma),
     "round": lambda a: np.where(abs(a - np.trunc(a)) == 0.5, a + np.copysign(0.5, a), np.rint(a)),
 }
 COMPARE: dict[str, Operation] = {

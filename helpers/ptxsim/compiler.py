@@ -16,12 +16,17 @@ from .source import refuse_host_code, vet
 FILE = "kernel.cu"
 PACKAGES = {"nvrtc": "nvidia-cuda-nvrtc", "clang": "ziglang"}
 CLANG_SECONDS = 60
-_STATIC_SHARED = re.compile(r"(extern[\w\s]+__shared__|__shared__\s+extern)|(?:static\s+)?__shared__")
+_STATIC_SHARED = re.compile(
+    r"(extern[\w\s]+__shared__|__shared__\s+extern)|(?:static\s+)?__shared__"
+)
 _INCLUDE = Path(__file__).parent / "include"
 # Headers that beginners include. What a kernel uses of them is built in, or in prelude.h.
 _EMPTY = """stdio.h stdlib.h stddef.h string.h math.h float.h limits.h assert.h cstdio cstdlib
 cstddef cstring cmath cfloat climits cassert cuda.h cuda_runtime.h cuda_runtime_api.h
-device_launch_parameters.h device_functions.h math_constants.h vector_types.h""".split()
+device_launch_parameters.h device_functions.h math_constants.h vector_types.h"""
+_CLANG_FLAGS = """-x cuda --cuda-device-only --cuda-gpu-arch=sm_75 --cuda-feature=+ptx78
+--cuda-path=missing -nocudainc -nocudalib -nostdinc -std=c++17 -w -I. -S -o kernel.ptx
+-Wno-c++11-narrowing -Wno-register -fno-jump-tables -include clang.h -include clang_math.h"""
 
 
 def installed(name: str) -> str | None:
@@ -47,7 +52,7 @@ def choose() -> str:
 @functools.cache
 def _headers() -> dict[str, str]:
     headers = {path.name: path.read_text(encoding="utf-8") for path in _INCLUDE.glob("*.h")}
-    return dict.fromkeys(_EMPTY, "\n") | headers | {"cstdint": headers["stdint.h"]}
+    return dict.fromkeys(_EMPTY.split(), "\n") | headers | {"cstdint": headers["stdint.h"]}
 
 
 def _nvrtc(text: bytes, options: Sequence[str], debug: bool) -> tuple[str | None, str]:
@@ -75,9 +80,7 @@ def _clang(text: bytes, options: Sequence[str], debug: bool) -> tuple[str | None
         for header, body in _headers().items():
             (folder / header).write_text(body, encoding="utf-8")
         (folder / FILE).write_bytes(text)
-        flags = """-x cuda --cuda-device-only --cuda-gpu-arch=sm_75 --cuda-feature=+ptx78
-            --cuda-path=missing -nocudainc -nocudalib -nostdinc -std=c++17 -w -I. -S -o kernel.ptx
-            -Wno-c++11-narrowing -Wno-register -include clang.h -include clang_math.h""".split()
+        flags = _CLANG_FLAGS.split()
         flags += ["-O0", "-g"] if debug else ["-O2", "-gline-tables-only"]
         command = [sys.executable, "-m", "ziglang", "clang", *flags, *options, FILE]
         try:
@@ -107,6 +110,8 @@ def _explain(source: str, log: str) -> str:
     message = "\n".join(f"line {line}: {text}{quote(source, line)}" for line, text in errors)
     if re.search("open source file|file not found", message):
         message += "\nThe simulator has only the basic C headers; others need a GPU's toolkit."
+    if "undeclared identifier '__" in message:
+        message += "\nThe simulator's clang has only CUDA's common functions; others need a GPU."
     if "linkage" in message:
         message += '\nTemplates need no_extern_c=True, and extern "C" before each kernel.'
     return message or log.strip()[:1000]
@@ -117,7 +122,9 @@ def _compile(name: str, source: str, options: tuple[str, ...], wrap: bool) -> tu
     def run(source: str, debug: bool) -> tuple[str | None, str]:
         opening, closing = ('extern "C" {', "}") if wrap else ("", "")
         text = f'#include "prelude.h"\n{opening}\n#line 1\n{source}\n{closing}\n'
-        return {"nvrtc": _nvrtc, "clang": _clang}[name](text.encode(errors="replace"), options, debug)
+        return {"nvrtc": _nvrtc, "clang": _clang}[name](
+            text.encode(errors="replace"), options, debug
+        )
 
     ptx, log = run(source, debug=False)
     if ptx is None:

@@ -34,6 +34,9 @@ class CType:
     shape: tuple[int, ...] = ()
 
 
+UNKNOWN = CType("int", 4, np.dtype(np.int32), pointer=True)  # memory that we can only call words
+
+
 @dataclass
 class DebugInfo:
     parameters: dict[str, list[tuple[str, CType]]] = field(default_factory=dict)  # by function

@@ -8,14 +8,21 @@ import numpy as np
 
 from . import flow, memory, runtime, steps
 from .arithmetic import PRED
+from .debuginfo import UNKNOWN
 from .errors import Error, LaunchError, LogicError, RuntimeError, plain, quote
 from .flow import Block
 from .ptx import Function, Instruction, names
+from .source import works_and_returns_before
 from .state import Batch, Frame, Lanes, Step, reader
 from .transfer import KINDS
 
 MAX_CALL_DEPTH = 100
 _UNSIMULATED = re.compile(r"%(clock|globaltimer|n?smid|lanemask_[^l]|lanemask_le|dynamic_smem)")
+
+
+def _cost(instruction: Instruction) -> int:
+    costs = {"load": 50, "store": 80, "atomic": 100, "bar": 30, "shfl": 20, "vote": 20}
+    return costs.get(KINDS.get(instruction.op, instruction.op), 1)
 
 
 class Code:
@@ -29,7 +36,7 @@ class Code:
         for block in self.blocks:
             self.steps[block] = [self._step(each, source) for each in block.body]
         self.tests = {b: reader(b.condition, PRED) for b in self.blocks if b.condition}
-        self.costs = {b: 4 + sum(30 if i.op in KINDS else 1 for i in b.body) for b in self.blocks}
+        self.costs = {b: 4 + sum(_cost(i) for i in b.body) for b in self.blocks}
 
     def _step(self, instruction: Instruction, source: str) -> Step:
         what = instruction.name
@@ -89,7 +96,7 @@ def _private(code: Code, batch: Batch) -> dict[str, memory.Region]:
         region = regions[name] = memory.place(
             memory.fresh("local", variable.size, batch.alive.size)
         )
-        region.name, region.ctype = "local memory", memory.CType("int", 4, pointer=True)
+        region.name, region.ctype = "local memory", UNKNOWN
         if variable.space == "local":
             region.poison()
     return regions
@@ -101,16 +108,19 @@ def _straggler(barrier: Block, waiting: dict[Block, Lanes], batch: Batch) -> Blo
     missing = batch.alive & ~arrived & arrived.any(axis=1, keepdims=True)
     if not missing.any():
         return None
+    line = barrier.body[0].line
+    may_be_leaving = works_and_returns_before(batch.launch.kernel.source, line)
     for block in sorted(waiting, key=lambda block: block.rank):
-        if (waiting[block].mask & missing).any():
-            at_barrier = block.body and flow.is_barrier(block.body[0])
-            if not at_barrier and (block.rank < barrier.rank or not barrier.reaches(block)):
-                return block  # still on their way here, or on their way out of the kernel
+        at_barrier = block.body and flow.is_barrier(block.body[0])
+        if at_barrier or not (waiting[block].mask & missing).any():
+            continue
+        if block.rank < barrier.rank or may_be_leaving or not barrier.reaches(block):
+            return block  # still on their way here, or on their way out of the kernel
     what = (
         f"only some threads reach this barrier; {batch.who(int(missing.argmax()))} goes round it."
     )
     mend = "Every thread of a block must reach the same __syncthreads(): move it out of the branch."
-    raise batch.fault(LogicError, "barrier", what, mend, barrier.body[0].line)
+    raise batch.fault(LogicError, "barrier", what, mend, line)
 
 
 def _charge(frame: Frame, code: Code, block: Block) -> None:

@@ -35,11 +35,21 @@ def rounded(near: Array, lost: Array | float, dtype: DType, mode: str) -> Array:
     return np.where(near > 0 if mode == "rz" else mode == "rm", down, up)
 
 
+def _toward(near: Array, lost: Array) -> Array:
+    """Of the two doubles around `near + lost`, the odd one, which is never a halfway point."""
+    return np.where(near.view(np.uint64) & 1, near, np.nextafter(near, np.copysign(np.inf, lost)))
+
+
 def fma(a: Array, b: Array, c: Array, mode: str = "rn") -> Array:
     if a.dtype == np.float32:  # a double holds the product exactly
-        if mode == "rn":
-            return np.asarray(a.astype(np.float64) * b + c, np.float32)
-        return rounded(*two_sum(a.astype(np.float64) * b, c.astype(np.float64)), a.dtype, mode)
+        product = a.astype(np.float64) * b
+        near = product + c
+        if mode == "rn" and not (near.view(np.uint64) & 2**29 - 1 == 2**28).any():
+            return near.astype(np.float32)
+        near, lost = two_sum(product, c.astype(np.float64))
+        if mode == "rn":  # halfway between two floats, what the double lost decides
+            return np.where(abs(lost) > 0, _toward(near, lost), near).astype(np.float32)
+        return rounded(near, lost, a.dtype, mode)
     product, low = two_product(a, b)
     total, lost = two_sum(product, c)
     near, lost = two_sum(total, lost + low)

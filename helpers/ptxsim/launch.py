@@ -9,7 +9,7 @@ from typing import cast
 
 import numpy as np
 
-from . import execute, memory
+from . import execute
 from .arguments import bind
 from .errors import Error, LaunchError, LogicError, plain
 from .memory import SHARED_SLOT_BITS, Region

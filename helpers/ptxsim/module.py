@@ -10,7 +10,7 @@ import numpy as np
 
 from . import debuginfo, memory, ptx, runtime
 from .compiler import compile_ptx
-from .debuginfo import CType
+from .debuginfo import UNKNOWN, CType
 from .errors import CompileError, LogicError, plain
 from .execute import Code, callee_name, unsupported
 from .memory import Region
@@ -98,7 +98,7 @@ class Module:
         """Memory for a variable, under its C name."""
         region = memory.fresh(variable.space, size, copies)
         name = re.sub(r"_ZZ.*E\d+(?=[A-Za-z_])", "", variable.name)
-        unknown = name, CType("int", 4, pointer=True)
+        unknown = name, UNKNOWN
         region.name, region.ctype = self.info.variables.get(variable.name, unknown)
         if region.ctype.pointer and size == 8:
             region.ctype = CType(region.ctype.text, 8)

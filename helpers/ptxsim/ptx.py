@@ -143,7 +143,9 @@ def _operand(text: str) -> Operand:
     return text
 
 
-def _instruction(text: str, line: int) -> Instruction:
+def _instruction(text: str, line: int, renamed: dict[str, str]) -> Instruction:
+    if renamed:
+        text = re.sub(r"(?<![.\w])[%\w$]+", lambda name: renamed.get(name[0], name[0]), text)
     words = re.findall(r"\[.*?\]|\{.*?\}|\(.*?\)|[^\s,(]+", text, re.S)
     guard = words.pop(0)[1:] if words[0][0] == "@" else None
     op, *mods = words[0].split(".")
@@ -157,17 +159,24 @@ def parse(ptx: str) -> tuple[dict[str, Function], dict[str, Variable]]:
     functions: dict[str, Function] = {}
     variables: dict[str, Variable] = {}
     function, line = Function("", False, [], [], 0), 0
+    scopes: list[dict[str, str]] = [{}]  # an inner { } may reuse a register's name: rename it
     for token in _TOKEN.finditer(code.rstrip()):
+        text = token["statement"] or ""
         if token["loc"]:  # the innermost place in the learner's file; else stay where we were
             places = re.findall(r"(?:^|inlined_at)\s*(\d+)\s+(\d+)", token["loc"])
             line = next((int(n) for file, n in places if file in ours and n != "0"), line)
         elif token["label"]:
             function.labels[token["label"]] = len(function.body)
         elif token["opens"] == "{":
-            function = _function(token["header"])
+            function, scopes = _function(token["header"]), [{}]
             functions[function.name] = function
-        elif (text := token["statement"]) and text[0] != ".":
-            function.body.append(_instruction(text, line))
+        elif token["brace"]:
+            scopes = [*scopes, dict(scopes[-1])] if token["brace"] == "{" else scopes[:-1]
+        elif text.startswith(".reg") and len(scopes) > 1:
+            declared = re.findall(r"[\s,]([%\w$]+)", text)
+            scopes[-1].update({name: f"{name}${len(scopes)}" for name in declared})
+        elif text and text[0] != ".":
+            function.body.append(_instruction(text, line, scopes[-1]))
         elif text and not text.startswith(".callprototype") and _VARIABLE.search(text):
             new = _variable(text)
             scope = function.variables if new.space in ("local", "param") else variables

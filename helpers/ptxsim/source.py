@@ -1,5 +1,6 @@
 """Refuse CUDA C that cannot compile, where the compiler's own words would hide the cause."""
 
+import functools
 import re
 import unicodedata
 
@@ -16,6 +17,17 @@ _STRAY = re.compile(r"[^\w\t\n\r\f\v -~]")
 def code_only(source: str) -> str:
     """The source with comments and strings blanked out, every position kept."""
     return _NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), source)
+
+
+@functools.lru_cache(maxsize=64)
+def works_and_returns_before(source: str, line: int) -> bool:
+    """Whether the function around a line has `statement; return` above that line.
+
+    A compiler may merge such a statement with one after the line, and then PTX alone cannot
+    tell threads that are leaving from threads that skip a barrier.
+    """
+    above = "\n".join(code_only(source).split("\n")[:line])
+    return bool(re.search(r"[;}]\s*return\b", re.split("__global__|__device__", above)[-1]))
 
 
 def _refusal(source: str, position: int, cause: str) -> CompileError:

@@ -71,7 +71,7 @@ def barrier(instruction: Instruction) -> Step:
             if "warp" in instruction.mods:
                 observer.warp_barrier(frame.lanes)
             else:
-                observer.barrier(mask.any(axis=1))
+                observer.barrier(np.asarray(mask.any(axis=1)))
         for name in instruction.results:  # __syncthreads_count, _and and _or
             votes = reader(instruction.sources[-1], PRED)(frame) & mask
             yes, voters = (each.sum(axis=1, keepdims=True, dtype=U32) for each in (votes, mask))

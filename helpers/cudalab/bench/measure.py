@@ -57,7 +57,7 @@ def time_launches(launch: Callable[[], object]) -> tuple[float, float]:
 
 
 def fit(shape: tuple[int, int], bytes_each: int, room: int) -> tuple[int, int]:
-    """Halve the longer side, keeping an odd one odd, until the arrays take at most 80% of `room`."""
+    """Halve the longer side, an odd one staying odd, until the arrays fit in 80% of `room`."""
     sides = list(shape)
     while math.prod(sides) * bytes_each > 0.8 * room and max(sides) > 3:
         longer = sides.index(max(sides))

@@ -34,16 +34,22 @@ def _host_us(action: Callable[[], object], wait: bool = True) -> float:
 
 def clocks(nrow: int, ncol: int) -> dict[str, float]:
     work, launch = _add(nrow, ncol)
-    on_device = 1e6 * time_launches(launch)[0]
-    start, end = work.cuda.Event().record(), work.cuda.Event()
-    time.sleep(0.002)
+
+    def events(pause: float) -> float:
+        start, end = work.cuda.Event(), work.cuda.Event()
+        start.record()
+        if pause:
+            time.sleep(pause)
+        launch()
+        end.record().synchronize()
+        return 1000 * start.time_till(end)
+
     launch()
-    end.record().synchronize()
     return {
         "host clock, no wait": _host_us(launch, wait=False),
         "host clock, with wait": _host_us(launch),
-        "events": on_device,
-        "events, slow Python between": 1000 * start.time_till(end),
+        "events": events(0),
+        "events, slow Python between": events(0.002),
     }
 
 

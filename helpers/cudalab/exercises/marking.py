@@ -29,7 +29,7 @@ SHAPES = [
     (1, 301), (301, 1), (32, 32), (33, 33), (33, 65), (65, 33), (37, 100), (64, 64), (64, 96),
 ]  # fmt: skip
 SPEED_SHAPE = 64, 96  # whole warps on aligned rows, where a perfect score is possible
-MOST_STEPS = 2_000_000
+MOST_STEPS = 1_000_000
 
 
 class Trial:
@@ -75,10 +75,16 @@ class Trial:
             return ""
         if (missed := self.out.view(np.uint32) == POISON).any():
             count = f"{missed.sum()} of {missed.size} cells were never written"
-            return f"{count}, first out{np.argwhere(missed)[0].tolist()}. Check the guard and the index."
+            return (
+                f"{count}, first out{np.argwhere(missed)[0].tolist()}. "
+                "Check the guard and the index."
+            )
         first = np.argwhere(wrong)[0].tolist()
         got, expected = self.out[tuple(first)], self.expected[tuple(first)]
-        found = f"{wrong.sum()} of {wrong.size} cells are wrong: out{first} is {got:.4f}, not {expected:.4f}."
+        found = (
+            f"{wrong.sum()} of {wrong.size} cells are wrong: out{first} is {got:.4f}, "
+            f"not {expected:.4f}."
+        )
         if (home := np.argwhere(np.isclose(self.expected, got, rtol=1e-6, atol=0))).size:
             return f"{found} That value belongs in out{home[0].tolist()}, so an index is wrong."
         return f"{found} Check the arithmetic, and which elements it reads."

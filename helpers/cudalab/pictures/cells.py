@@ -6,13 +6,13 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm, to_rgba, to_rgba_array
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Patch, Rectangle
 
 from ptxsim.ptx import Array
 from ptxsim.state import WARP, Dim3, xyz
 
 from ..maps import Map, block_name, window
-from .style import CYCLE, GREY, INK, RED, SKY, WIDTH, Picture, swatch, whole_ticks
+from .style import CYCLE, GREY, INK, RED, SKY, WIDTH, Picture, swatch, ticks
 
 HATCH = "////"
 
@@ -41,12 +41,10 @@ def _paint(axes: Axes, colours: Array, rows: range, cols: range) -> None:
     )
     extent = cols.start - 0.5, cols.stop - 0.5, rows.stop - 0.5, rows.start - 0.5
     axes.imshow(colours, extent=extent, interpolation="nearest", aspect=axes.get_aspect())
-    whole_ticks(
-        axes,
-        x=int(np.clip(6 * len(cols) / len(rows), 2, 8)),
-        y=int(np.clip(12 * len(rows) / len(cols), 2, 6)),
-    )
-    axes.set(xlabel="column", ylabel="row")
+    across, down = np.clip([8 * len(cols) // len(rows), 12 * len(rows) // len(cols)], 3, 9).tolist()
+    axes.set(xlabel="column", ylabel="row", xticks=ticks(cols, across), yticks=ticks(rows, down))
+    axes.ticklabel_format(style="plain", useOffset=False)
+    axes.tick_params(labelsize=8)
 
 
 def _outline(axes: Axes, owner: Array, rows: range, cols: range, colour: str, width: float) -> None:
@@ -65,7 +63,7 @@ def _outline(axes: Axes, owner: Array, rows: range, cols: range, colour: str, wi
 
 
 def _rule(axes: Axes, rows: range, cols: range) -> None:
-    if max(len(rows), len(cols)) <= 40:
+    if max(len(rows), len(cols)) <= 40 or min(len(rows), len(cols)) <= 8:
         _outline(
             axes, np.arange(len(rows) * len(cols)).reshape(len(rows), -1), rows, cols, "white", 0.5
         )
@@ -84,9 +82,25 @@ def _name_blocks(axes: Axes, found: Map, grid: Dim3, panels: int) -> None:
         r, c = np.nonzero(found.block == block)
         tall, broad, name = np.ptp(r) + 1, np.ptp(c) + 1, block_name(block, grid)
         if len(r) > 0.75 * tall * broad and tall * high > 0.16 and broad * wide > 0.085 * len(name):
-            ground = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
+            name = f"block {name}" if broad * wide > 0.085 * (len(name) + 6) else name
+            ground = {"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 1}
             middle = found.cols.start + c.mean(), found.rows.start + r.mean()
             axes.text(*middle, name, ha="center", va="center", size=8.5, color=INK, bbox=ground)
+
+
+def _mark_warp(axes: Axes, found: Map, number: Array, colours: Array, panels: int) -> None:
+    """Outline the blocks and one warp, and number the cells if there is room."""
+    _outline(axes, found.block, found.rows, found.cols, "white", 1.2)
+    warps = found.block * WARP + found.thread // WARP
+    first = np.unique(warps[found.block == found.block[found.block >= 0].min()])
+    chosen = np.pad(warps == first[len(first) * 3 // 4], 1)  # a pale one, where red shows
+    rows, cols = (range(each.start - 1, each.stop + 1) for each in (found.rows, found.cols))
+    _outline(axes, chosen, rows, cols, RED, 1.6)
+    if min(_cell_inches(found.rows, found.cols, panels)) >= 0.17:
+        for r, c in np.argwhere(found.visits > 0):
+            ink = "white" if colours[r, c, 1] < 0.62 else INK
+            place = found.cols[c], found.rows[r]
+            axes.text(*place, str(number[r, c]), ha="center", va="center", size=7.5, color=ink)
 
 
 def _extent(shape: tuple[int, ...], rows: range, cols: range) -> str:
@@ -105,16 +119,16 @@ def draw_cells(title: str, maps: list[Map], by: str, grid: Dim3) -> Picture:
         number = found.thread % WARP if by == "lane" else found.thread // WARP
         colours = _block_colours(found, grid) if by == "block" else scale.to_rgba(number)
         twice = (found.visits > 1) & (found.kind == "store")
-        colours[found.visits == 0], colours[found.visits < 0], colours[twice] = 0, 1, to_rgba(RED)
+        colours[found.visits == 0], colours[found.visits < 0], colours[twice] = 0, 1, to_rgba(INK)
         _paint(axes, colours, found.rows, found.cols)
         _rule(axes, found.rows, found.cols)
         if by == "block":
             _name_blocks(axes, found, grid, len(maps))
-        elif min(_cell_inches(found.rows, found.cols, len(maps))) >= 0.17:
-            for r, c in np.argwhere(found.visits > 0):
-                ink = "white" if colours[r, c, 1] < 0.62 else INK
-                place = found.cols[c], found.rows[r]
-                axes.text(*place, str(number[r, c]), ha="center", va="center", size=7.5, color=ink)
+        elif (found.visits > 0).any():
+            _mark_warp(axes, found, number, colours, len(maps))
+            key["warp"] = Patch(
+                facecolor="white", edgecolor=RED, linewidth=2, label="one warp's cells"
+            )
         size = (
             "a vector folded into rows"
             if found.is_vector
@@ -126,10 +140,12 @@ def draw_cells(title: str, maps: list[Map], by: str, grid: Dim3) -> Picture:
         if (found.visits == 0).any():
             key[verb] = swatch(f"never {verb}", "white", HATCH)
         if twice.any():
-            key["twice"] = swatch("written twice or more", RED)
+            key["twice"] = swatch("written twice or more", INK)
     if by != "block":
-        ticks = sorted({*range(0, count - 1, 1 + (count - 1) // 4), max(count - 1, 0)})
-        picture.colorbar(scale, ax=panels, label=by, ticks=ticks, fraction=0.03).minorticks_off()
+        marks = sorted({*range(0, count - 1, 1 + (count - 1) // 4), max(count - 1, 0)})
+        picture.colorbar(
+            scale, ax=panels, label=by, ticks=marks, fraction=0.03, panchor=False
+        ).minorticks_off()
     picture.key(list(key.values()))
     return picture
 
@@ -145,7 +161,7 @@ def draw_threads(title: str, found: Map, grid: Dim3) -> Picture:
     axes.set_title(
         f"{'all' if whole else 'the far corner of'} the threads, labelled by block", size=10
     )
-    axes.set(xlabel="blockIdx.x * blockDim.x + threadIdx.x", ylabel="y, likewise")
+    axes.set(xlabel="blockIdx.x * blockDim.x + threadIdx.x", ylabel="the same in y")
     if found.shape[0] == 1:
         axes.set(ylabel="", yticks=[])
     picture.key([swatch("idle: touched no memory", "white", HATCH)])

@@ -41,7 +41,9 @@ def draw_layout(mat: Array) -> "Picture":
         )
     order = "column-major" if np.isfortran(mat) else "row-major"
     corner, palette = mat[:MOST_ROWS, :MOST_COLS], to_rgba_array(CYCLE[:5])
-    text = np.vectorize(lambda value: f"{value:.3g}")
+    text = np.vectorize(
+        lambda value: f"{value:.2f}" if value % 1 and abs(value) < 10 else f"{value:.3g}"
+    )
     picture = Picture(f"{mat.shape[0]:,} x {mat.shape[1]:,}, {order}", 2.1 + 0.42 * len(corner))
     above, below = picture.subplots(2, height_ratios=[len(corner), 1.1])
     _cells(above, palette[np.indices(corner.shape)[0] % len(palette)], text(corner))

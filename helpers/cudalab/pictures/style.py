@@ -2,13 +2,13 @@
 
 import io
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 BLUE, SKY, GREEN, ORANGE, RED, PINK, YELLOW = (
     "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7", "#F0E442",
@@ -22,7 +22,7 @@ class Picture(Figure):
     """A figure on its own white ground, so that it reads in light and dark themes."""
 
     def __init__(self, title: str, height: float, automatic: bool = True) -> None:
-        layout = "constrained" if automatic else "none"
+        layout = ConstrainedLayoutEngine(h_pad=0.07, w_pad=0.1) if automatic else None
         super().__init__(figsize=(WIDTH, height), dpi=90, facecolor="white", layout=layout)
         FigureCanvasAgg(self)
         self._words = title
@@ -38,7 +38,7 @@ class Picture(Figure):
         return buffer.getvalue()
 
     def key(self, entries: Sequence[Artist]) -> None:
-        where = "outside lower center" if self.get_constrained_layout() else "lower center"
+        where: Any = "outside lower center" if self.get_constrained_layout() else "lower center"
         if entries:
             self.legend(handles=entries, loc=where, ncols=len(entries), frameon=False, fontsize=9)
 
@@ -47,13 +47,10 @@ def swatch(label: str, colour: str, hatch: str = "") -> Patch:
     return Patch(facecolor=colour, edgecolor=GREY, hatch=hatch, label=label)
 
 
-def whole_ticks(axes: Axes, x: int = 8, y: int = 6) -> None:
-    for axis, most in (axes.xaxis, x), (axes.yaxis, y):
-        axis.set_major_locator(
-            MaxNLocator(most, integer=True, min_n_ticks=1, steps=[1, 2, 4, 8, 10])
-        )
-    axes.ticklabel_format(style="plain", useOffset=False)
-    axes.tick_params(labelsize=8)
+def ticks(indices: range, most: int) -> list[int]:
+    """At most so many, at multiples of a power of two, where blocks and warps begin."""
+    step = 1 << (-(-len(indices) // most) - 1).bit_length()
+    return [index for index in indices if index % step == 0]
 
 
 def plural(count: int, noun: str) -> str:

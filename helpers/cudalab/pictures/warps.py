@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..tracing import Request
 
 Box = tuple[float, float, float, float]  # left, bottom, width, height
-GAP = 0.3  # between sectors that are not neighbours in memory
+GAP = 0.2  # between sectors that are not neighbours in memory
 
 
 def _boxes(
@@ -96,7 +96,7 @@ def _banks(axes: Axes, request: "Request") -> str:
         axes, [(bank - 0.5, level + 0.5, wide, 1) for bank, level, wide in askers], colours, "white"
     )
     for (bank, level, wide), lanes in askers.items():
-        if top <= 16 or level % 4 == 0:
+        if top <= 12:
             label = str(lanes[0]) + "+" * (len(lanes) > 1)
             axes.text(
                 bank + (wide - 1) / 2, level + 1, label, ha="center", va="center", size=7, color=INK

@@ -41,7 +41,9 @@ class Unwritten(Observer):
             words = region.cells(TYPES["u32"], count)[index]
         if not (poisoned := words == POISON).any():
             return
-        junk = np.flatnonzero(poisoned.all(axis=1))  # not just a struct's padding
+        junk = np.flatnonzero(poisoned.all(axis=1))
+        if region.ctype.dtype is None:  # a struct is copied with its padding, which is never first
+            junk = junk[access.offsets[junk] % region.ctype.size == 0]
         words[junk] = NAN  # where this is stored next, it will not look unwritten
         if junk.size and region.name not in self.found:
             batch, at = access.batch, junk[0]
@@ -71,10 +73,10 @@ def sketch(missed: Array) -> str:
 def check_download(region: Region, host: Array) -> None:
     """After a copy to the host: is it of the kernel's type, and did the kernel fill it?"""
     dtype = region.ctype.dtype
-    if region.written and region.uploaded is None and dtype is not None:
-        if host.dtype != np.uint8 and not same_type(host.dtype, dtype):
-            declared = f"The kernel wrote `{region.ctype.text} {region.name}`"
-            return warn(f"{declared}, but the array is {host.dtype}. Make it np.{dtype}.", "dtype")
+    unchecked = region.written and region.uploaded is None and host.dtype != np.uint8
+    if unchecked and dtype is not None and not same_type(host.dtype, dtype):
+        declared = f"The kernel wrote `{region.ctype.text} {region.name}`"
+        return warn(f"{declared}, but the array is {host.dtype}. Make it np.{dtype}.", "dtype")
     if region.written and np.isfortran(host) and not region.fortran:
         what = f"The array that receives {region.name} is in Fortran (column-major) order"
         warn(f"{what}, so rows will arrive as columns. Use np.ascontiguousarray on it.", "order")

@@ -42,7 +42,11 @@ SIM_VECTORS(short, short) SIM_VECTORS(ushort, unsigned short)
 SIM_VECTORS(int, int) SIM_VECTORS(uint, unsigned)
 SIM_VECTORS(longlong, long long) SIM_VECTORS(ulonglong, unsigned long long)
 SIM_VECTORS(float, float) SIM_VECTORS(double, double)
-typedef uint3 dim3;
+struct dim3 {
+    unsigned x, y, z;
+    SIM_INLINE dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+    SIM_INLINE dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+};
 
 #define SIM_XYZ(r)                                                                    \
     (uint3{(unsigned)__nvvm_read_ptx_sreg_##r##_x(), (unsigned)__nvvm_read_ptx_sreg_##r##_y(), \
@@ -58,6 +62,7 @@ SIM_INLINE int __syncthreads_and(int p) { return __nvvm_bar0_and(p); }
 SIM_INLINE int __syncthreads_or(int p) { return __nvvm_bar0_or(p); }
 SIM_INLINE void __syncwarp(unsigned mask = ~0u) { __nvvm_bar_warp_sync(mask); }
 SIM_INLINE void __threadfence() { __nvvm_membar_gl(); }
+SIM_INLINE void __threadfence_system() { __nvvm_membar_sys(); }
 SIM_INLINE void __threadfence_block() { __nvvm_membar_cta(); }
 SIM_INLINE unsigned __ballot_sync(unsigned mask, int p) { return __nvvm_vote_ballot_sync(mask, p); }
 SIM_INLINE int __all_sync(unsigned mask, int p) { return __nvvm_vote_all_sync(mask, p); }

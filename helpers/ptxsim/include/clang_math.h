@@ -6,8 +6,7 @@
     SIM_INLINE T name(T x, T y) { T v; asm(op " %0, %1, %2;" : "=" t(v) : t(x), t(y)); return v; }
 #define SIM_MATH1(name, op32, op64)                                                         \
     SIM_OP1(name##f, float, "f", float, "f", op32) SIM_OP1(name, float, "f", float, "f", op32) \
-    SIM_OP1(name, double, "d", double, "d", op64)                                           \
-    template <class T> SIM_INLINE double name(T x) { return name((double)x); }
+    SIM_OP1(name, double, "d", double, "d", op64)
 #define SIM_MATH2(name, op)                                                                 \
     SIM_OP2(name##f, float, "f", op ".f32") SIM_OP2(name, float, "f", op ".f32")            \
     SIM_OP2(name, double, "d", op ".f64")                                                   \
@@ -18,7 +17,7 @@
 SIM_LIB(sin) SIM_LIB(cos) SIM_LIB(tan) SIM_LIB(asin) SIM_LIB(acos) SIM_LIB(atan)
 SIM_LIB(sinh) SIM_LIB(cosh) SIM_LIB(tanh) SIM_LIB(asinh) SIM_LIB(acosh) SIM_LIB(atanh)
 SIM_LIB(exp) SIM_LIB(exp2) SIM_LIB(expm1) SIM_LIB(log) SIM_LIB(log2) SIM_LIB(log10) SIM_LIB(log1p)
-SIM_LIB(cbrt) SIM_LIB(erf) SIM_LIB(erfc) SIM_LIB(round)
+SIM_LIB(cbrt) SIM_LIB(erf) SIM_LIB(erfc) SIM_LIB(round) SIM_LIB(lgamma) SIM_LIB(tgamma)
 SIM_WHOLE(floor, "rmi") SIM_WHOLE(ceil, "rpi") SIM_WHOLE(trunc, "rzi") SIM_WHOLE(rint, "rni")
 SIM_WHOLE(nearbyint, "rni")
 SIM_MATH1(sqrt, "sqrt.rn.f32", "sqrt.rn.f64") SIM_MATH1(fabs, "abs.f32", "abs.f64")
@@ -32,8 +31,15 @@ SIM_INLINE double fma(double a, double b, double c) { return __builtin_fma(a, b,
 SIM_INLINE void sincosf(float x, float* s, float* c) { *s = sinf(x), *c = cosf(x); }
 SIM_INLINE void sincos(double x, double* s, double* c) { *s = sin(x), *c = cos(x); }
 SIM_INLINE float exp10f(float x) { return powf(10, x); }
-SIM_INLINE long lroundf(float x) { return roundf(x); }
-SIM_INLINE long lrintf(float x) { return rintf(x); }
+SIM_INLINE float ldexpf(float x, int n) { return x * exp2((double)n); }
+SIM_INLINE float modff(float x, float* whole) { return x - (*whole = truncf(x)); }
+SIM_INLINE float fdimf(float x, float y) { return x <= y ? 0 : x - y; }
+SIM_INLINE float __frcp_rn(float x) { return 1 / x; }
+#define SIM_TO_WHOLE(name, T, how) \
+    SIM_INLINE T name##f(float x) { return how(x); } SIM_INLINE T name(double x) { return how(x); }
+SIM_TO_WHOLE(lround, long, round) SIM_TO_WHOLE(llround, long long, round)
+SIM_TO_WHOLE(lrint, long, rint) SIM_TO_WHOLE(llrint, long long, rint)
+#define __frsqrt_rn rsqrtf
 #define __sinf sinf
 #define __cosf cosf
 #define __tanf tanf
@@ -46,6 +52,8 @@ SIM_INLINE long lrintf(float x) { return rintf(x); }
 #define __fmaf_rn fmaf
 #define SIM_ROUNDED(mode)                                                                   \
     SIM_OP2(__fadd_##mode, float, "f", "add." SIM_##mode ".f32")                            \
+    SIM_OP2(__fsub_##mode, float, "f", "sub." SIM_##mode ".f32")                            \
+    SIM_OP1(__uint2float_##mode, float, "f", unsigned, "r", "cvt." SIM_##mode ".f32.u32")   \
     SIM_OP2(__fmul_##mode, float, "f", "mul." SIM_##mode ".f32")                            \
     SIM_OP2(__fdiv_##mode, float, "f", "div." SIM_##mode ".f32")                            \
     SIM_OP2(__dadd_##mode, double, "d", "add." SIM_##mode ".f64")                           \
@@ -86,6 +94,7 @@ SIM_OP1(__brev, unsigned, "r", unsigned, "r", "brev.b32")
 SIM_OP2(__mulhi, int, "r", "mul.hi.s32") SIM_OP2(__umulhi, unsigned, "r", "mul.hi.u32")
 SIM_OP2(__mul64hi, long long, "l", "mul.hi.s64") SIM_OP2(__umul64hi, unsigned long long, "l", "mul.hi.u64")
 SIM_OP2(__mul24, int, "r", "mul24.lo.s32") SIM_OP2(__umul24, unsigned, "r", "mul24.lo.u32")
+SIM_OP2(umin, unsigned, "r", "min.u32") SIM_OP2(umax, unsigned, "r", "max.u32")
 SIM_INLINE int __ffs(int x) { return __builtin_ffs(x); }
 SIM_INLINE int __ffsll(long long x) { return __builtin_ffsll(x); }
 SIM_INLINE unsigned __sad(int x, int y, unsigned z) { return z + (x < y ? (unsigned)y - x : (unsigned)x - y); }

@@ -8,6 +8,11 @@ typedef unsigned short ushort;
 #define INFINITY __int_as_float(0x7f800000)
 #define NAN __int_as_float(0x7fffffff)
 #endif
+namespace std {
+using ::abs; using ::fabs; using ::sqrt; using ::pow; using ::exp; using ::log; using ::sin;
+using ::cos; using ::tan; using ::atan2; using ::tanh; using ::floor; using ::ceil; using ::round;
+using ::fmin; using ::fmax; using ::fmod; using ::isnan; using ::isinf; using ::size_t;
+}
 #define CUDART_INF_F INFINITY
 #define CUDART_NAN_F NAN
 #define CUDART_PI_F 3.141592654f

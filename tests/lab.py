@@ -1,0 +1,54 @@
+"""Start a real JupyterLab on a free loopback port."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import time
+
+import psutil
+
+
+@contextlib.contextmanager
+def jupyterlab(command, scratch, **env):
+    """Yields what the server says of itself: its url, token and so on."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    env |= {f"JUPYTER_{name}_DIR": str(scratch / name) for name in ("RUNTIME", "CONFIG", "DATA")}
+    options = ["--no-browser", f"--port={port}", "--LabApp.expose_app_in_browser=True"]
+    options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    options += ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    with open(scratch / "lab.log", "wb") as log:
+        server = psutil.Popen(
+            [*map(str, command), *options],
+            cwd=scratch,
+            env=os.environ | env,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+        )
+    try:
+        deadline = time.monotonic() + 400
+        while True:
+            assert server.poll() is None and time.monotonic() < deadline, (
+                scratch / "lab.log"
+            ).read_bytes()
+            with contextlib.suppress(OSError, StopIteration, ValueError):
+                info = json.loads(
+                    next(
+                        (scratch / "RUNTIME").glob(
+                            f"jpserver-{server.pid}.json" if os.name != "nt" else "jpserver-*.json"
+                        )
+                    ).read_bytes()
+                )
+                socket.create_connection(("127.0.0.1", info["port"]), 1).close()
+                break
+            time.sleep(0.2)
+        yield info
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for process in (*server.children(recursive=True), server):
+                process.kill()
+        server.wait()

@@ -1,0 +1,42 @@
+"""Small things that many tests need."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from cudalab import backend
+
+ROOT = Path(__file__).resolve().parents[1]
+LESSONS = sorted(ROOT.glob("notebooks/*.ipynb"))
+
+
+def kernel(source, **options):
+    """The last kernel of a source."""
+    name = re.findall(r"__global__ void (\w+)", source)[-1]
+    return backend.pycuda("compiler").SourceModule(source, **options).get_function(name)
+
+
+def launch(source, *args, block=(32, 1, 1), **options):
+    """Arrays go both ways, and Python ints become int32."""
+    in_out = backend.pycuda("driver").InOut
+    args = [
+        in_out(a) if isinstance(a, np.ndarray) else np.int32(a) if type(a) is int else a
+        for a in args
+    ]
+    kernel(source)(*args, block=block, **options)
+
+
+def cudalab_command(*args, cwd=None, **env):
+    command = [sys.executable, "-m", "cudalab", *map(str, args)]
+    return subprocess.run(
+        command,
+        cwd=cwd,
+        env=os.environ | env,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )

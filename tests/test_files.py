@@ -1,0 +1,95 @@
+"""Kernel files as people save them."""
+
+import numpy as np
+import pytest
+
+import cudalab
+from ptxsim.errors import CompileError
+from support import kernel, launch
+
+TEXT = "#define TWO \\\n  2\n__global__ void k(int* x) {{\n    // {comment}\n    x[0] = TWO;\n}}\n"
+PLAIN = TEXT.format(comment="two")
+SAVED = {
+    "bom": PLAIN.encode("utf-8-sig"),
+    "crlf": PLAIN.replace("\n", "\r\n").encode(),
+    "cr": PLAIN.replace("\n", "\r").encode(),
+    **{
+        name: PLAIN.replace("\n", "\r\n").encode(name)
+        for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
+    },
+    "no-break spaces": PLAIN.replace(" ", "\u00a0").encode(),
+    "no-break spaces, windows": PLAIN.replace(" ", "\u00a0").encode("cp1252"),
+    "zero-width spaces": PLAIN.replace("x[", "x\u200b[").encode(),
+}
+COMMENTS = [
+    ("행렬 덧셈", "cp949"),
+    ("行列の表", "cp932"),  # the last byte of 表 is a backslash
+    ("表", "cp932"),
+    ("これは行列です", "euc_jp"),
+    ("矩阵加法", "gbk"),
+    ("déjà vu", "cp1252"),
+]
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_the_same_text_however_it_was_saved(name, tmp_path):
+    (tmp_path / "k.cu").write_bytes(SAVED[name])
+    assert cudalab.read_kernel(tmp_path / "k.cu") == PLAIN
+
+
+@pytest.mark.parametrize(("comment", "encoding"), COMMENTS)
+def test_comments_in_a_legacy_encoding(comment, encoding, tmp_path):
+    (tmp_path / "k.cu").write_bytes(TEXT.format(comment=comment).encode(encoding))
+    source, x = cudalab.read_kernel(tmp_path / "k.cu"), np.zeros(1, np.int32)
+    launch(source, x)
+    assert x[0] == 2 and (encoding == "gbk" or comment in source)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("\ufeff" + PLAIN, "line 1: a stray byte-order mark"),
+        (PLAIN.replace("= T", "=\u00a0T"), "line 5: a stray no-break space"),
+        (PLAIN.replace("= T", "= \u2212T"), "line 5: a stray minus sign"),
+        (PLAIN + "\0", "UTF-16"),
+        (PLAIN + "int main() {\n k<<<1, 1>>>(0); }", "line 7: this is host code"),
+        (
+            "#include <iostream>\n" + PLAIN + "void go() { k<<<1, 1>>>(0); }",
+            "line 8: this is host code",
+        ),
+        ("#include <thrust/sort.h>\n" + PLAIN, "only the basic C headers"),
+        ("template <class T> __device__ T f(T x) { return x; }\n" + PLAIN, "no_extern_c"),
+    ],
+)
+def test_text_that_cannot_compile_names_the_cause(source, words):
+    with pytest.raises(CompileError, match=words):
+        kernel(source)
+
+
+def test_bad_files(tmp_path):
+    (tmp_path / "big.cu").write_bytes(b" " * 1_000_001)
+    (tmp_path / "binary.cu").write_bytes(bytes(range(256)) + b"\0" * 5)
+    for name, words in ("big.cu", "limit is"), ("binary.cu", "not text"), ("none.cu", "no file"):
+        with pytest.raises((ValueError, FileNotFoundError), match=words):
+            cudalab.read_kernel(tmp_path / name)
+
+
+def test_an_edit_takes_effect(tmp_path, monkeypatch):
+    for folder in "kernels", "notebooks":
+        (tmp_path / folder).mkdir()
+    monkeypatch.chdir(tmp_path / "notebooks")
+    x = np.zeros(1, np.int32)
+    for value in 2, 3:
+        (tmp_path / "kernels" / "add.cu").write_bytes(PLAIN.replace("2", str(value)).encode())
+        launch(cudalab.read_kernel("add.cu"), x)
+        assert x[0] == value
+
+
+def test_a_listing_has_one_function_and_stays_in_its_fence():
+    source = (
+        "__global__ void a() {}\n\n// about b ```\n__global__ void b() { if (1) { /* "
+        "} */ } }\nint c;"
+    )
+    listing = cudalab.show_kernel(source, "b")
+    assert repr(listing).splitlines() == source.splitlines()[2:4]
+    assert listing._repr_markdown_().startswith("````cpp\n")

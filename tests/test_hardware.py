@@ -1,0 +1,54 @@
+"""The simulator against what a real H100 counted and computed."""
+
+import dataclasses
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+import cudalab
+import edge_values
+from ptxsim import compiler
+from support import ROOT
+
+HARDWARE = ROOT / "tests" / "hardware"
+CASES = [
+    pytest.param(name, case, id=f"{case['kernel']}-{case['args']}-{case['block']}")
+    for name in ("basic", "varied")
+    for case in json.loads((HARDWARE / f"{name}.json").read_bytes())
+]
+IN = (np.arange(2**20) * 7919 % 1021).astype(np.float32)
+# Where the GPU ran other instructions than the PTX that we count: see docs/simulator.md.
+DIFFER = {"unrolled_loop": {"global_load_requests", "global_load_sectors"}}
+DIFFER_WITH_CLANG = DIFFER | {"branches": {"global_store_requests"}}
+
+
+@pytest.mark.filterwarnings("ignore:.*but the array is float32")  # the doubles are meant
+@pytest.mark.parametrize(("name", "case"), CASES)
+def test_output_and_counters_equal_the_h100s(name, case):
+    source, out = cudalab.read_kernel(HARDWARE / f"{name}.cu"), np.full(2**20, -1, np.float32)
+    shape = {"grid": tuple(case["grid"]), "block": tuple(case["block"])}
+    totals = cudalab.trace(
+        source, case["kernel"], out, IN, *map(np.int32, case["args"]), **shape
+    ).totals
+    assert hashlib.sha256(out).hexdigest()[:16] == case["out_sha256_16"]
+    differ = {k for k, value in dataclasses.asdict(totals).items() if value != case["counters"][k]}
+    known = DIFFER_WITH_CLANG if compiler.choose() == "clang" else DIFFER
+    assert differ == known.get(case["kernel"], set())
+
+
+@pytest.mark.parametrize("group", edge_values.GROUPS)
+def test_edge_values_equal_the_h100s(group):
+    with np.load(edge_values.RECORD) as record:
+        expected = record[group]
+    for text, ours, theirs in zip(
+        edge_values.expressions(group), edge_values.compute(group), expected, strict=True
+    ):
+        if group.endswith("library"):  # CUDA promises these only to a few units in the last place
+            np.testing.assert_allclose(
+                ours, theirs, rtol=4 * np.finfo(ours.dtype).eps, err_msg=text
+            )
+        else:
+            np.testing.assert_array_equal(ours, theirs, err_msg=text)
+            assert (np.signbit(ours) == np.signbit(theirs))[ours == ours].all(), text

@@ -1,0 +1,86 @@
+"""Real installs, outside the checkout. They need a package index: `start.py test -m install`."""
+
+import os
+import shutil
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+
+import pytest
+
+import start
+from lab import jupyterlab
+from support import LESSONS, ROOT
+
+pytestmark = pytest.mark.install
+LOCAL = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def call(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """The working tree's files, committed afresh in a folder with an awkward name."""
+    folder = tmp_path / "a clone é"
+    for name in call(
+        "git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT
+    ).splitlines():
+        if (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    for words in (
+        "init -q",
+        "add .",
+        "-c user.name=test -c user.email=test@example.invalid commit -qm test",
+    ):
+        call("git", *words.split(), cwd=folder)
+    return folder
+
+
+def assert_opens_on_the_first_lesson(server):
+    assert server["hostname"] == "localhost" and len(server["token"]) >= 32
+    assert "00_start_here.ipynb" in LOCAL.open(f"{server['url']}?token={server['token']}").url
+    lesson = f"{server['url']}api/contents/notebooks/00_start_here.ipynb"
+    assert LOCAL.open(f"{lesson}?token={server['token']}").status == 200
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        LOCAL.open(lesson)
+
+
+def test_start_mends_an_interrupted_install_and_then_needs_no_index(clone, tmp_path):
+    (clone / ".venv").mkdir()
+    with subprocess.Popen(
+        [sys.executable, clone / "start.py"], stdout=subprocess.PIPE, start_new_session=True
+    ) as first:
+        assert any(b"Installing collected" in line for line in first.stdout)
+        with pytest.raises(subprocess.TimeoutExpired):
+            first.wait(3)
+        os.killpg(first.pid, 9)
+    assert "passed" in call(
+        sys.executable, clone / "start.py", "test", "notebooks/00_start_here.ipynb"
+    )
+    with jupyterlab([sys.executable, clone / "start.py"], tmp_path, PIP_NO_INDEX="1") as server:
+        assert_opens_on_the_first_lesson(server)
+    assert b"Installing" not in (tmp_path / "lab.log").read_bytes()
+
+
+def test_a_wheel_and_then_a_git_url(clone, tmp_path):
+    call(sys.executable, "-m", "venv", tmp_path / "env")
+    python, cudalab = (tmp_path / "env" / start.BIN.name / name for name in ("python", "cudalab"))
+    call(python, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, clone)
+    call(python, "-m", "pip", "install", next(tmp_path.glob("*.whl")))
+    course = tmp_path / "my 수업"
+    with jupyterlab([cudalab, "lab", course], tmp_path) as server:
+        assert_opens_on_the_first_lesson(server)
+    assert len(list(course.glob("notebooks/*.ipynb"))) == len(LESSONS)
+    call(python, "-m", "pytest", *start.NBVAL, "-n2", "--dist=loadfile", "notebooks", cwd=course)
+
+    (course / "kernels" / "add.cu").write_bytes(b"mine")
+    call(python, "-m", "pip", "install", "--force-reinstall", "--no-deps", f"git+{clone.as_uri()}")
+    assert "1 of yours kept" in call(cudalab, "init", course, cwd=tmp_path)
+    assert (course / "kernels" / "add.cu").read_bytes() == b"mine"
+    assert "works" in call(cudalab, "doctor", cwd=tmp_path)

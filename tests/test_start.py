@@ -1,0 +1,50 @@
+"""start.py's decisions, with pip replaced. test_install.py runs the real thing."""
+
+import subprocess
+
+import pytest
+
+import start
+
+
+@pytest.fixture
+def pip(tmp_path, monkeypatch):
+    """The install commands run. A command with a word of `pip.fails` in it fails."""
+
+    class Calls(list):
+        fails = ()
+
+    def run(command, **options):
+        calls.append(" ".join(command))
+        failed = any(word in calls[-1] for word in calls.fails)
+        return subprocess.CompletedProcess(
+            command, int(failed), b"fatal error: cuda.h: No such file\n"
+        )
+
+    calls = Calls()
+    for name in "VENV", "PYTHON", "STAMP", "UNFINISHED":
+        monkeypatch.setattr(start, name, tmp_path if name == "VENV" else tmp_path / name)
+    start.PYTHON.touch()
+    monkeypatch.setattr(start, "pip_works", lambda: True)
+    monkeypatch.setattr(start.shutil, "which", lambda name, path=None: name)
+    monkeypatch.setattr(start.subprocess, "run", run)
+    return calls
+
+
+def test_pycuda_may_fail_and_a_second_start_installs_nothing(pip, capsys):
+    pip.fails = ["requirements-gpu"]
+    start.install()
+    said = capsys.readouterr().out
+    assert "cuda.h: No such file" in said and "Going on with the simulator" in said
+    start.install()
+    assert len(pip) == 2
+
+
+def test_an_unfinished_install_is_done_again_in_full(pip):
+    pip.fails = [" -e "]
+    with pytest.raises(SystemExit, match="Start again"):
+        start.install()
+    pip.fails = []
+    start.install()
+    assert "--ignore-installed" not in pip[0] and "--ignore-installed" in pip[1]
+    assert start.STAMP.exists() and not start.UNFINISHED.exists()

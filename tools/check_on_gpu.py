@@ -1,0 +1,120 @@
+"""Checks that need a real GPU, Nsight Compute and 20 GB of device memory. Exits 1 on a failure.
+
+1. compute-sanitizer's memcheck and racecheck, on every correct kernel at ragged shapes.
+2. The tuned kernels on more than 2**31 elements.
+3. How busy DRAM is under the tuned kernels, and how many bytes it moves.
+"""
+
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+
+from cudalab import backend, nvtools, read_kernel
+from cudalab.bench.measure import Work, ceil_div, real
+from cudalab.bench.run import SHAPES
+from cudalab.bench.rungs import RUNGS
+from cudalab.exercises.kernels import TASKS
+from cudalab.exercises.marking import Trial
+from cudalab.files import COURSE
+from cudalab.nvtools import Job
+
+RAGGED = [(1, 1), (33, 65), (257, 131), (1001, 7), (5, 1003)]
+
+
+def rung(op: str, name: str, shape: tuple[int, int], dtype: type) -> Job:
+    plan = RUNGS[op][name](*shape, np.dtype(dtype).itemsize)
+    arrays = np.random.default_rng(0).random((3 if op == "add" else 2, *shape), dtype)
+    return Job(
+        plan.source,
+        plan.kernel,
+        [*arrays, *plan.scalars],
+        plan.grid,
+        plan.block,
+        0,
+        [real(dtype), *plan.options],
+    )
+
+
+def correct_kernels() -> Iterator[Job]:
+    def source(name: str) -> str:
+        return read_kernel(COURSE / "kernels" / name)
+
+    for shape in RAGGED:
+        for op, names in RUNGS.items():
+            yield from (
+                rung(op, name, shape, dtype) for name in names for dtype in (np.float32, np.float64)
+            )
+        for name, task in TASKS.items():
+            trial = Trial(task, shape)
+            yield Job(
+                source(f"solutions/{name}.cu"),
+                name,
+                [*trial.arrays, *trial.sizes],
+                trial.grid,
+                trial.block,
+            )
+        n = shape[0] * shape[1]
+        for file, name, length, scalars in [
+            ("first.cu", "twice", n, [n]),
+            ("row_major.cu", "copy_row", 3 * n, [2, n]),
+            ("copy.cu", "copy_stride", 3 * n - 2, [n, 3]),
+            ("copy.cu", "copy_offset", n + 3, [n, 3]),
+        ]:
+            args = [np.zeros(n, np.float32), np.ones(length, np.float32), *map(np.int32, scalars)]
+            yield Job(source(file), name, args, (ceil_div(n, 256), 1), (256, 1, 1))
+
+
+def sanitize() -> bool:
+    jobs, clean = list(correct_kernels()), True
+    for check in "memcheck", "racecheck":
+        results, lines = nvtools.sanitize(jobs, check, 400)
+        print(
+            f"{check}, {len(results)} of {len(jobs)} launches:",
+            *lines,
+            results[-1].get("error", ""),
+        )
+        clean &= "error" not in results[-1] and len(lines) == 1 and ": 0 " in lines[0]
+    return clean
+
+
+def beyond_int() -> bool:
+    """The device checks every element, and the host checks the last row again."""
+    right = True
+    for op, shape in (
+        ("transpose", (46_349, 46_351)),
+        ("transpose", (65_100_003, 33)),
+        ("add", (46_349, 46_351)),
+    ):
+        work = Work(op, shape, np.float32)
+        row = work.time("tuned", RUNGS[op]["tuned"](*work.shape, 4).launcher(np.float32))
+        last = [array[-1].get() for array in work.inputs]
+        got = work.out[-1].get() if op == "add" else work.out[-33:].get()[:, -1]
+        right &= work.size > 2**31 and np.array_equal(
+            got, sum(last) if op == "add" else last[0][-33:]
+        )
+        print(
+            f"{op} of {work.shape}, {work.size:,} elements: right is {right}, {row.gbps:,.0f} GB/s"
+        )
+        del work
+    return right
+
+
+def profile() -> None:
+    for op, shapes in SHAPES.items():
+        shapes = [shape for shape in shapes if shape[0] * shape[1] <= 10**8]
+        for shape in shapes:
+            job = rung(op, "tuned", shape, np.float32)
+            (got,) = nvtools.count([job], nvtools.TRAFFIC)
+            read = got["dram_read_bytes"] / (job.args[0].nbytes * (2 if op == "add" else 1))
+            print(
+                f"{op} {shape}: DRAM at {got['dram_percent_of_peak']:.1f}% of peak; "
+                f"reads {read:.3f} times the input"
+            )
+
+
+if __name__ == "__main__":
+    print(backend.probe())
+    passed = [sanitize(), beyond_int()]
+    profile()
+    sys.exit(not all(passed))
