@@ -8,7 +8,7 @@ __global__ void no_guard(float* out, const float* in, int n) {
 __global__ void far_overrun(float* out, const float* in, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n)
-        out[i * 10000000] = 2 * in[i];
+        out[i * 1000000] = 2 * in[i];
 }
 
 // Reverses 64 elements with one block of 64 threads.

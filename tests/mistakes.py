@@ -104,7 +104,7 @@ MISTAKES = {
     "before the start": silent(
         "LogicError", ["in[-1]"], body="out[i] = in[i - 1];", real="untried"
     ),
-    "shared overrun": silent(
+    "shared overrun": Mistake(
         "LogicError",
         ["s[8][0]", "8 x 8"],
         body=(
@@ -224,6 +224,7 @@ MISTAKES = {
     "compile error": Mistake(
         "CompileError", ["line 3", "3 | out[i] = inn[i];", "inn"], body="out[i] = inn[i];"
     ),
+    "mixed math": Mistake("CompileError", ["line 3", "0.0f"], body="out[i] = fmax(in[i], 0);"),
     "endless loop": silent(
         "LaunchError", ["line 3", "budget"], body="while (in[t] >= 0) out[i] += 1;", real="untried"
     ),

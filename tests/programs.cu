@@ -254,7 +254,7 @@ __global__ void headers_and_math(int* out, const int* in) {
     uint8_t b = in[i] * 7;
     float x = in[i];
     out[i] = b + lroundf(sqrtf(x * x) + sinf(x) * sinf(x) + cosf(x) * cosf(x) + __expf(0 * x)) +
-             (x < FLT_MAX) + (int)M_PI;
+             (x < FLT_MAX) + (int)M_PI + (int)(pow(2, t % 2) * 0);
 }
 
 __global__ void wide_integers(int* out, const int* in) {

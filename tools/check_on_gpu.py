@@ -2,7 +2,7 @@
 
 1. compute-sanitizer's memcheck and racecheck, on every correct kernel at ragged shapes.
 2. The tuned kernels on more than 2**31 elements.
-3. How busy DRAM is under the tuned kernels, and how many bytes it moves.
+3. How busy DRAM is under the tuned kernels and lesson 10's steps, and how much it reads.
 """
 
 import sys
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cudalab import backend, nvtools, read_kernel
-from cudalab.bench.measure import Work, ceil_div, real
+from cudalab.bench.measure import INPUTS, Work, ceil_div, real
 from cudalab.bench.run import SHAPES
 from cudalab.bench.rungs import RUNGS
 from cudalab.exercises.kernels import TASKS
@@ -101,16 +101,15 @@ def beyond_int() -> bool:
 
 
 def profile() -> None:
-    for op, shapes in SHAPES.items():
-        shapes = [shape for shape in shapes if shape[0] * shape[1] <= 10**8]
-        for shape in shapes:
-            job = rung(op, "tuned", shape, np.float32)
-            (got,) = nvtools.count([job], nvtools.TRAFFIC)
-            read = got["dram_read_bytes"] / (job.args[0].nbytes * (2 if op == "add" else 1))
-            print(
-                f"{op} {shape}: DRAM at {got['dram_percent_of_peak']:.1f}% of peak; "
-                f"reads {read:.3f} times the input"
-            )
+    steps = ["four", "big", "down", "aligned"]
+    runs = [(op, "tuned", shape) for op in SHAPES for shape in SHAPES[op] if max(shape) != 16_384]
+    runs += [("transpose", f"transpose_{step}", (10_001, 9_999)) for step in steps]
+    for op, name, shape in runs:
+        job = rung(op, name, shape, np.float32)
+        (got,) = nvtools.count([job], nvtools.TRAFFIC)
+        read = got["dram_read_bytes"] / (job.args[0].nbytes * INPUTS[op])
+        busy = f"DRAM at {got['dram_percent_of_peak']:.1f}% of its peak"
+        print(f"{op} {name} {shape}: {busy}, reading {read:.3f} times the input")
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ COUNTERS = {
 }
 # What only hardware knows.
 TRAFFIC = {
-    "l2_read_sectors": "lts__t_sectors_op_read.sum",
+    "l2_read_sectors": "lts__t_sectors_srcunit_tex_op_read.sum",
     "dram_read_bytes": "dram__bytes_read.sum",
     "dram_write_bytes": "dram__bytes_write.sum",
     "dram_percent_of_peak": "dram__throughput.avg.pct_of_peak_sustained_elapsed",

@@ -112,6 +112,8 @@ def _explain(source: str, log: str) -> str:
         message += "\nThe simulator has only the basic C headers; others need a GPU's toolkit."
     if "undeclared identifier '__" in message:
         message += "\nThe simulator's clang has only CUDA's common functions; others need a GPU."
+    if re.search("deleted function|instance of overloaded function|is ambiguous", message):
+        message += "\nMath functions take floats or doubles, unmixed: write 0.0f, or (float)i."
     if "linkage" in message:
         message += '\nTemplates need no_extern_c=True, and extern "C" before each kernel.'
     return message or log.strip()[:1000]

@@ -9,8 +9,7 @@
     SIM_OP1(name, double, "d", double, "d", op64)
 #define SIM_MATH2(name, op)                                                                 \
     SIM_OP2(name##f, float, "f", op ".f32") SIM_OP2(name, float, "f", op ".f32")            \
-    SIM_OP2(name, double, "d", op ".f64")                                                   \
-    template <class A, class B> SIM_INLINE double name(A x, B y) { return name((double)x, (double)y); }
+    SIM_OP2(name, double, "d", op ".f64")
 #define SIM_LIB(name) SIM_MATH1(name, "sim." #name ".f32", "sim." #name ".f64")
 #define SIM_WHOLE(name, mode) SIM_MATH1(name, "cvt." mode ".f32.f32", "cvt." mode ".f64.f64")
 

@@ -8,6 +8,12 @@ typedef unsigned short ushort;
 #define INFINITY __int_as_float(0x7f800000)
 #define NAN __int_as_float(0x7fffffff)
 #endif
+// As with nvcc, pow takes mixed types and the other functions of two numbers do not.
+template <class A, class B> __device__ double pow(A x, B y) { return pow((double)x, (double)y); }
+template <class A, class B> __device__ double fmin(A, B) = delete;
+template <class A, class B> __device__ double fmax(A, B) = delete;
+template <class A, class B> __device__ double fmod(A, B) = delete;
+template <class A, class B> __device__ double atan2(A, B) = delete;
 namespace std {
 using ::abs; using ::fabs; using ::sqrt; using ::pow; using ::exp; using ::log; using ::sin;
 using ::cos; using ::tan; using ::atan2; using ::tanh; using ::floor; using ::ceil; using ::round;
