@@ -23,8 +23,8 @@ __device__ REAL fetch(const REAL* p) {
 // Blocks of 32 x 16 threads, in a 1-D grid of down * ceil(ncol / 64) blocks,
 // where down = ceil((nrow + S - 1) / 64).
 __global__ void __launch_bounds__(512)
-transpose_tuned(REAL* __restrict__ out, const REAL* __restrict__ in,
-                int nrow, int ncol, unsigned down) {
+transpose_aligned(REAL* __restrict__ out, const REAL* __restrict__ in,
+                  int nrow, int ncol, unsigned down) {
     __shared__ REAL tile[S + 64][65];  // S extra rows above the tile proper
     unsigned row0 = blockIdx.x % down * 64 - S;  // below 0 this wraps, and fails `< nrow`
     unsigned col0 = blockIdx.x / down * 64;

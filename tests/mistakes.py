@@ -31,8 +31,20 @@ class Mistake:
         a, k = np.arange(64, dtype=np.float32), kernel(f"{HEAD}    {self.body}\n}}")
         x, out, n, B = gpuarray.to_gpu(a), gpuarray.zeros(64, np.float32), np.int32(64), (64, 1, 1)
         m, tile = np.zeros((40, 70), np.float32), (32, 32, 1)
-        exec(self.call, {"np": np} | locals())
+        exec(self.call, globals() | locals())
         cuda.Context.synchronize()
+
+
+def without_a_context(action):
+    context, popped = backend.pycuda("driver").Context, []
+    while (current := context.get_current()) is not None:
+        popped.append(current)
+        context.pop()
+    try:
+        action()
+    finally:
+        for each in reversed(popped):
+            each.push()
 
 
 def silent(raises, says, **how):
@@ -217,14 +229,35 @@ MISTAKES = {
         body=MATRIX + "out[row * 40 + col] = row;",
     ),
     "no context": Mistake(
-        "LogicError",
-        ["import pycuda.autoinit"],
-        "c = cuda.Context.get_current(); c.pop()\ntry: cuda.mem_alloc(8)\nfinally: c.push()",
+        "LogicError", ["import pycuda.autoinit"], "without_a_context(lambda: cuda.mem_alloc(8))"
     ),
     "compile error": Mistake(
         "CompileError", ["line 3", "3 | out[i] = inn[i];", "inn"], body="out[i] = inn[i];"
     ),
     "mixed math": Mistake("CompileError", ["line 3", "0.0f"], body="out[i] = fmax(in[i], 0);"),
+    "barrier inside the guard": silent(
+        "LogicError",
+        ["only some threads"],
+        body="if (t < 40) { out[i] = 1; __syncthreads(); out[i] += in[t]; }",
+        real="untried",
+    ),
+    "transposed view": warns(["not row-major"], call="k(out, x.reshape(4, 16).T, n, block=B)"),
+    "axes moved": warns(
+        ["not row-major"],
+        call="k(out, gpuarray.to_gpu(a.reshape(2, 4, 8).transpose(2, 0, 1)), n, block=B)",
+    ),
+    "float64 in a larger buffer": warns(
+        ["float64"],
+        call="p = cuda.mem_alloc(999); cuda.memcpy_htod(p, np.ones(64)); k(out, p, n, block=B)",
+    ),
+    "summing a part-written array": warns(
+        ["32 of the 64"],
+        call="y = gpuarray.empty_like(x); k(y, x, n, block=(32, 1, 1)); gpuarray.sum(y)",
+    ),
+    "python's power": Mistake("CompileError", ["no power operator"], body="out[i] = in[i]**2;"),
+    "atomic on a value": Mistake(
+        "CompileError", ["takes an address"], body="atomicAdd(out[0], 1.f);"
+    ),
     "endless loop": silent(
         "LaunchError", ["line 3", "budget"], body="while (in[t] >= 0) out[i] += 1;", real="untried"
     ),

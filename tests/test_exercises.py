@@ -65,6 +65,7 @@ EDITS = {
         ("nothing has written", "sum += in", "out[col] += in", "out[col] = sum;", ""),
         ("nrow and ncol may be mixed up", "row < nrow", "row < ncol"),
         ("cells are wrong", "row * ncol + col", "col * nrow + row"),
+        ("first value", "float sum = 0;", "float sum;"),
         ("budget", "++row)", ")", "sum += in[row * ncol + col]", "atomicAdd(out, sum)"),
         ("passed", "int row = 0; row < nrow; ++row", "int row = nrow - 1; row >= 0; --row"),
     ],
@@ -227,6 +228,7 @@ def test_other_answers(name, edit):
         ("row_and_col", lambda index: 0, "raised TypeError"),
         ("grid_for", lambda r, c, b: (-(-r // b[0]), -(-c // b[1])), "across the columns"),
         ("same_matrix", lambda a, b: a.shape == b.shape and not (abs(a - b) > 0).any(), "NaN"),
+        ("same_matrix", lambda a, b: a.shape == b.shape and np.allclose(a, b), "last bit"),
         ("same_matrix", lambda a, b: (a == b).all(), "one row"),
         (
             "honest_time",

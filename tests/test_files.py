@@ -85,11 +85,11 @@ def test_an_edit_takes_effect(tmp_path, monkeypatch):
         assert x[0] == value
 
 
-def test_a_listing_has_one_function_and_stays_in_its_fence():
+def test_a_listing_has_one_function_and_its_line_numbers_and_stays_text():
     source = (
-        "__global__ void a() {}\n\n// about b ```\n__global__ void b() { if (1) { /* "
-        "} */ } }\nint c;"
+        "__global__ void a() {}\n\n// about <b>\n__global__ void b() { if (1) { /* } */ } }\nint c;"
     )
     listing = cudalab.show_kernel(source, "b")
     assert repr(listing).splitlines() == source.splitlines()[2:4]
-    assert listing._repr_markdown_().startswith("````cpp\n")
+    page = listing._repr_html_()
+    assert ">3\n4</pre>" in page and "about &lt;b&gt;" in page and '">void</span>' in page

@@ -101,3 +101,20 @@ def test_no_error_derives_from_the_builtin_of_its_name():
     assert issubclass(cuda.RuntimeError, cuda.Error) and not issubclass(
         cuda.RuntimeError, RuntimeError
     )
+
+
+def test_gpuarrays_are_paired_and_uploaded_in_memory_order():
+    square, cube = (
+        np.arange(4, dtype=np.float32).reshape(2, 2),
+        X.reshape(1, 2, 3).repeat(2, axis=0),
+    )
+    on_device = gpuarray.to_gpu(square)
+    np.testing.assert_array_equal((on_device.T + on_device).get(), 2 * square.T)
+    moved = gpuarray.to_gpu(cube.transpose(2, 0, 1))
+    np.testing.assert_array_equal(cuda.from_device_like(moved.gpudata, cube), cube)
+
+
+def test_views_of_a_result_draw_no_complaint():
+    x = gpuarray.to_gpu(np.zeros((2, 3), np.int32))
+    kernel(SCALE)(x.view(np.float32), np.float32(2), np.int32(6), block=(32, 1, 1))
+    assert x.T.get().tolist() == [[0, 0]] * 3

@@ -3,8 +3,9 @@
 from .backend import setup
 from .exercises.marking import check
 from .explorer import explore
-from .files import read_kernel, show_kernel
+from .files import read_kernel
 from .isolated import on_gpu, profile
+from .listing import show_kernel
 from .pictures.diagrams import draw_corners, draw_layout
 from .printing import print_mat
 from .sizes import check_sizes

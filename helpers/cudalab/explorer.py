@@ -67,7 +67,7 @@ class Explorer:
         self._site.index = min(chosen, len(trace._tallies) - 1) if trace._tallies else None
         lengths = (*trace._launch.grid, trace._launch.width // WARP)
         for slider, length in zip((*self._block, self._warp), lengths, strict=True):
-            slider.max, slider.layout.display = length - 1, None if length > 1 else "none"
+            slider.max = length - 1
 
     def _draw(self) -> None:
         trace, site, by = self._trace, self._site.value, VIEWS[self._view.value]
@@ -75,7 +75,7 @@ class Explorer:
             raise plain(ValueError("no thread touched global or shared memory"))
         of_cells = bool(by) and site.array in trace._run.arrays
         for slider in (*self._block, self._warp):
-            slider.disabled = of_cells
+            slider.layout.display = "none" if of_cells or not slider.max else None
         if of_cells:
             picture = trace.plot_cells(
                 site.array, by=by, kind="load" if site.kind == "load" else "store"

@@ -1,4 +1,4 @@
-"""Find kernel files, read them however they were saved, and show them."""
+"""Find kernel files, and read them however they were saved."""
 
 import codecs
 import os
@@ -73,35 +73,3 @@ def read_kernel(name: str | os.PathLike[str]) -> str:
     if (size := path.stat().st_size) > MAX_SOURCE_BYTES:
         raise plain(ValueError(f"{path} has {size:,} bytes; the limit is {MAX_SOURCE_BYTES:,}"))
     return decode(path.read_bytes(), str(path))
-
-
-class Listing:
-    """CUDA C that a notebook shows highlighted."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text.strip("\n")
-
-    def __repr__(self) -> str:
-        return self._text
-
-    def _repr_markdown_(self) -> str:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", self._text))])
-        return f"{fence}cpp\n{self._text}\n{fence}"
-
-
-def show_kernel(source: str, name: str | None = None) -> Listing:
-    """The whole source, or one function of it with the comment above it."""
-    if name is None:
-        return Listing(source)
-    code = code_only(source)
-    found = re.search(rf"__(?:global|device)__[^;{{}}]*?\b{re.escape(name)}\s*\([^;{{]*\{{", code)
-    if not found:
-        raise plain(ValueError(f"the source has no __global__ or __device__ function {name!r}"))
-    end, depth = found.end(), 1
-    while depth and end < len(code):
-        end, depth = end + 1, depth + {"{": 1, "}": -1}.get(code[end], 0)
-    above = source[: found.start()].split("\n")
-    start = len(above) - 1
-    while start and above[start - 1].lstrip().startswith("//"):
-        start -= 1
-    return Listing("\n".join(above[start:]) + source[found.start() : end])

@@ -76,7 +76,9 @@ def _ask(tool: str, job: Job, live: Callable[[], Any]) -> tuple[Any, str, list[s
         return None, f"There is no record of {job.name}", notes
     run = max(runs, key=lambda run: run["launch"] == question["launch"])
     if not question.items() <= run.items():
-        notes.append("Your kernel or its sizes differ from those of the record.")
+        notes.append(
+            "Your kernel or its sizes differ from those of the record, so the two will not agree."
+        )
     return (
         run["answer"],
         f"Recorded on {run['card']} ({run['date']}), not run here: {run['launch']}",

@@ -56,7 +56,11 @@ class Replayable(Observer):
                 array = value if value.flags.writeable or parameter.ctype.const else value.copy("K")
                 data = array.reshape(-1, order="A").view(np.uint8)
                 region = Region(
-                    "global", array.nbytes, data, uploaded=array.dtype, fortran=np.isfortran(array)
+                    "global",
+                    array.nbytes,
+                    data,
+                    uploaded=array.dtype,
+                    disordered=np.isfortran(array),
                 )
                 region = by_address.setdefault(
                     (array.ctypes.data, array.nbytes), memory.place(region)

@@ -199,7 +199,8 @@ class Trace:
         """The grid's threads by block, with those that touched no memory hatched."""
         from .pictures.cells import draw_threads
 
-        return draw_threads(self._title(), maps.thread_map(self._run), self._launch.grid)
+        grid, block = self._launch.grid, self._launch.block
+        return draw_threads(self._title(), maps.thread_map(self._run), grid, grid[2] * block[2] > 1)
 
 
 def trace(

@@ -66,17 +66,23 @@ def _bytes(kernel: Kernel, at: int, value: object) -> bytes:
     return data
 
 
-def _check_array(kernel: Kernel, parameter: Parameter, region: Region) -> None:
-    where, dtype = f"{kernel.name} declares `{parameter}`", parameter.ctype.dtype
-    if region.uploaded is not None and dtype is not None and not same_type(region.uploaded, dtype):
-        mend = f"The kernel will take its bytes for {dtype}. Convert it with .astype(np.{dtype})."
-        warn(f"{where}, but the array is {region.uploaded}. {mend}", "dtype")
-        region.uploaded = None
-    if region.fortran:
+def check_dtype(declaration: str, given: DType | None, wanted: DType | None) -> None:
+    if given is not None and wanted is not None and not same_type(given, wanted):
         warn(
-            f"{where}, and the array is in Fortran (column-major) order, as `a.T` is. The kernel "
-            "sees it as it lies in memory, column after column. For rows, upload "
-            "np.ascontiguousarray(array).",
+            f"{declaration}, but the array is {given}. The kernel will take its bytes for "
+            f"{wanted}. Convert it with .astype(np.{wanted}), "
+            "or say that you mean this with .view.",
+            "dtype",
+        )
+
+
+def _check_array(kernel: Kernel, parameter: Parameter, region: Region) -> None:
+    where = f"{kernel.name} declares `{parameter}`"
+    check_dtype(where, region.uploaded, parameter.ctype.dtype)
+    if region.disordered:
+        warn(
+            f"{where}, but the array is not row-major: it is transposed, in Fortran order, or a "
+            "slice with gaps. The kernel sees only its memory. Upload np.ascontiguousarray(array).",
             "order",
         )
 

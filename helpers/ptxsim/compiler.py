@@ -23,10 +23,24 @@ _INCLUDE = Path(__file__).parent / "include"
 # Headers that beginners include. What a kernel uses of them is built in, or in prelude.h.
 _EMPTY = """stdio.h stdlib.h stddef.h string.h math.h float.h limits.h assert.h cstdio cstdlib
 cstddef cstring cmath cfloat climits cassert cuda.h cuda_runtime.h cuda_runtime_api.h
-device_launch_parameters.h device_functions.h math_constants.h vector_types.h"""
+stdbool.h device_launch_parameters.h device_functions.h math_constants.h vector_types.h"""
 _CLANG_FLAGS = """-x cuda --cuda-device-only --cuda-gpu-arch=sm_75 --cuda-feature=+ptx78
 --cuda-path=missing -nocudainc -nocudalib -nostdinc -std=c++17 -w -I. -S -o kernel.ptx
 -Wno-c++11-narrowing -Wno-register -fno-jump-tables -include clang.h -include clang_math.h"""
+
+# Plain words for the compilers' own, by a pattern in the message or in the line that it quotes.
+_HINTS = {
+    "open source file|file not found": "The simulator has only the basic C headers.",
+    "undeclared identifier '__": "The simulator's clang has only CUDA's common functions.",
+    "linkage": 'Templates need no_extern_c=True, and extern "C" before each kernel.',
+    r'(function|to) ["\']atomic': "An atomic takes an address: atomicAdd(&out[0], value).",
+    r"deleted function|more than one instance|is ambiguous": (
+        "Math functions take floats or doubles, unmixed: write 0.0f, or (float)i."
+    ),
+    r"[\w\])] ?(\*\*|\^) ?\d": "C has no power operator: write x * x, or powf(x, 2).",
+    "pointer-to-object|subscripted value": "A pointer takes one index: in[row * ncol + col].",
+    "must have arithmetic|invalid operands": "C has no arithmetic on whole arrays: use in[i].",
+}
 
 
 def installed(name: str) -> str | None:
@@ -106,17 +120,12 @@ def _meaningful(options: Sequence[str]) -> tuple[str, ...]:
 def _explain(source: str, log: str) -> str:
     found = re.findall(rf"{FILE}[(:](\d+)[\d:)]* (?:fatal |catastrophic )?error[^:\n]*: (.*)", log)
     last = source.rstrip().count("\n") + 1  # a missing brace is noticed after the last line
-    errors = [(min(int(line), last), text.strip()) for line, text in found[:3]]
-    message = "\n".join(f"line {line}: {text}{quote(source, line)}" for line, text in errors)
-    if re.search("open source file|file not found", message):
-        message += "\nThe simulator has only the basic C headers; others need a GPU's toolkit."
-    if "undeclared identifier '__" in message:
-        message += "\nThe simulator's clang has only CUDA's common functions; others need a GPU."
-    if re.search("deleted function|instance of overloaded function|is ambiguous", message):
-        message += "\nMath functions take floats or doubles, unmixed: write 0.0f, or (float)i."
-    if "linkage" in message:
-        message += '\nTemplates need no_extern_c=True, and extern "C" before each kernel.'
-    return message or log.strip()[:1000]
+    errors = list({min(int(line), last): text.strip() for line, text in found[::-1]}.items())
+    shown = [f"line {line}: {text}{quote(source, line)}" for line, text in sorted(errors)[:3]]
+    message = "\n".join(shown) or log.strip()[:1000]
+    return "\n".join(
+        [message, *(hint for sign, hint in _HINTS.items() if re.search(sign, message))]
+    )
 
 
 @functools.lru_cache(maxsize=128)

@@ -12,7 +12,7 @@ from .debuginfo import UNKNOWN
 from .errors import Error, LaunchError, LogicError, RuntimeError, plain, quote
 from .flow import Block
 from .ptx import Function, Instruction, names
-from .source import works_and_returns_before
+from .source import early_returns
 from .state import Batch, Frame, Lanes, Step, reader
 from .transfer import KINDS
 
@@ -102,19 +102,21 @@ def _private(code: Code, batch: Batch) -> dict[str, memory.Region]:
     return regions
 
 
-def _straggler(barrier: Block, waiting: dict[Block, Lanes], batch: Batch) -> Block | None:
+def _straggler(barrier: Block, waiting: dict[Block, Lanes], frame: Frame) -> Block | None:
     """What must run before a barrier can open, if anything; an error if it never can."""
-    arrived = waiting[barrier].mask
-    missing = batch.alive & ~arrived & arrived.any(axis=1, keepdims=True)
+    batch, arrived, line = frame.batch, waiting[barrier].mask, barrier.body[0].line
+    returns, works_first = early_returns(batch.launch.kernel.source, line)
+    expected = (
+        batch.alive if returns or frame.depth else np.arange(batch.width) < batch.launch.threads
+    )
+    missing = expected & ~arrived & arrived.any(axis=1, keepdims=True)
     if not missing.any():
         return None
-    line = barrier.body[0].line
-    may_be_leaving = works_and_returns_before(batch.launch.kernel.source, line)
     for block in sorted(waiting, key=lambda block: block.rank):
         at_barrier = block.body and flow.is_barrier(block.body[0])
         if at_barrier or not (waiting[block].mask & missing).any():
             continue
-        if block.rank < barrier.rank or may_be_leaving or not barrier.reaches(block):
+        if block.rank < barrier.rank or works_first or not barrier.reaches(block):
             return block  # still on their way here, or on their way out of the kernel
     what = (
         f"only some threads reach this barrier; {batch.who(int(missing.argmax()))} goes round it."
@@ -161,7 +163,7 @@ def run(
     while waiting:
         block = min(waiting, key=rank)
         if block.body and flow.is_barrier(block.body[0]):
-            block = _straggler(block, waiting, batch) or block
+            block = _straggler(block, waiting, frame) or block
         lanes = frame.lanes = waiting.pop(block)
         frame.needed = frozenset().union(*(other.live for other in waiting))
         spinning[block] = lanes.count

@@ -80,7 +80,10 @@ def _rank(order: list[Block]) -> list[Block]:
                 block.rank += (place[top],)
             latch = Block(next=[top], line=tails[-1].line, rank=(*top.rank, math.inf))
             latch.loops_back = True
-            latch.spins = any({"cas", "exch", "volatile"} & {*each.mods} for each in top.body)
+            words = {word for b in loop for each in b.body for word in (each.op, *each.mods)}
+            latch.spins = bool(words & {"cas", "exch"}) or (
+                "volatile" in words and "st" not in words
+            )
             for tail in tails:
                 tail.next = [latch if after is top else after for after in tail.next]
             latches.append(latch)

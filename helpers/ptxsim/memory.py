@@ -37,7 +37,7 @@ class Region:
     blank: bool = False  # may still hold POISON
     frozen: bool = False  # stores are dropped
     uploaded: DType | None = None  # what the host put here
-    fortran: bool = False
+    disordered: bool = False  # the host's array is not row-major
     written: bool = False  # by the last kernel that was given it
     unfilled_ok: bool = True  # a copy to the host may include cells that nothing wrote
 

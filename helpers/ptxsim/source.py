@@ -20,14 +20,17 @@ def code_only(source: str) -> str:
 
 
 @functools.lru_cache(maxsize=64)
-def works_and_returns_before(source: str, line: int) -> bool:
-    """Whether the function around a line has `statement; return` above that line.
+def early_returns(source: str, line: int) -> tuple[bool, bool]:
+    """Whether the function around a line may `return`, and whether it may do other work first.
 
-    A compiler may merge such a statement with one after the line, and then PTX alone cannot
-    tell threads that are leaving from threads that skip a barrier.
+    PTX alone cannot tell threads that have returned, which is allowed, from threads that skip
+    a barrier: both jump to the end, and a compiler may even merge what they do on the way.
     """
-    above = "\n".join(code_only(source).split("\n")[:line])
-    return bool(re.search(r"[;}]\s*return\b", re.split("__global__|__device__", above)[-1]))
+    lines, starts = code_only(source).split("\n"), "__global__|__device__"
+    above, below = "\n".join(lines[:line]), "\n".join(lines[line:])
+    macros = re.findall(r"#\s*define(?:\\\n|.)*", above)
+    text = "\n".join([*macros, re.split(starts, above)[-1], re.split(starts, below)[0]])
+    return bool(re.search(r"\breturn\b", text)), bool(re.search(r"[;}]\s*return\b", text))
 
 
 def _refusal(source: str, position: int, cause: str) -> CompileError:

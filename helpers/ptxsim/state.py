@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 WARP = 32
 Dim3 = tuple[int, int, int]
 ZERO = np.zeros((1, 1), np.uint8)
+JUNK = np.array([[0x7FFFFFFF7FFFFFFF]])  # in a variable that was never set: NaN, or a huge integer
 
 
 def xyz(flat: "int | Array", shape: Dim3) -> tuple["int | Array", ...]:
@@ -146,8 +147,10 @@ def reader(operand: object, dtype: DType) -> Reader:
         positive = reader(name[1:], dtype)
         return lambda frame: ~positive(frame)
 
+    unset = ZERO if dtype.kind == "b" else JUNK
+
     def read(frame: Frame) -> Array:
-        value = frame.registers.get(name, ZERO)
+        value = frame.registers.get(name, unset)
         return value if value.dtype is dtype else cast(value, dtype)
 
     return read

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from ..record import Row
 
 Launcher = Callable[..., object]  # called with the output, then the inputs, as GPUArrays
 INPUTS = {"add": 2, "transpose": 1}
-WARM_UPS, REPEATS = 3, 21
+WARM_UPS, REPEATS, SLOW_SECONDS = 3, 21, 0.1
 HOLD = "__global__ void hold(long long n) { for (long long t = clock64(); clock64() - t < n;); }"
 HOLD_CYCLES = 10**7
 
@@ -42,8 +43,11 @@ def time_launches(launch: Callable[[], object]) -> tuple[float, float]:
     """The median seconds, and the interquartile range as a share of that. Needs a GPU."""
     cuda = backend.pycuda("driver")
     for _ in range(WARM_UPS):
+        start = time.perf_counter()
         launch()
-    events = [cuda.Event() for _ in range(REPEATS + 1)]
+        cuda.Context.synchronize()
+    repeats = REPEATS if time.perf_counter() - start < SLOW_SECONDS else 3
+    events = [cuda.Event() for _ in range(repeats + 1)]
     # Keep the GPU busy while Python queues the launches, or we would be timing Python.
     compiled(HOLD, "hold")(np.int64(HOLD_CYCLES), block=(1, 1, 1))
     events[0].record()

@@ -23,6 +23,7 @@ SHAPES = {
         (7_777, 12_345),
         (1_000_003, 33),
         (33, 1_000_003),
+        (2_000_003, 9),
     ],
 }
 SERIAL_SHAPE = 64, 64  # one thread would take minutes over the others

@@ -93,7 +93,7 @@ def _aligned(prefetch: int, nrow: int, ncol: int, itemsize: int) -> Plan:
     grid, sizes = (down * ceil_div(ncol, 64), 1), tuple(map(np.int32, (nrow, ncol, down)))
     return Plan(
         "fast_transpose.cu",
-        "transpose_tuned",
+        "transpose_aligned",
         grid,
         (32, 16, 1),
         sizes,

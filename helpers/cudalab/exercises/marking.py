@@ -85,6 +85,8 @@ class Trial:
             f"{wrong.sum()} of {wrong.size} cells are wrong: out{first} is {got:.4f}, "
             f"not {expected:.4f}."
         )
+        if np.isnan(got):
+            return f"{found} Does a variable lack its first value, as `float sum;` does?"
         if (home := np.argwhere(np.isclose(self.expected, got, rtol=1e-6, atol=0))).size:
             return f"{found} That value belongs in out{home[0].tolist()}, so an index is wrong."
         return f"{found} Check the arithmetic, and which elements it reads."

@@ -87,7 +87,12 @@ def _row_and_col(rng: np.random.Generator) -> Iterator[Case]:
 def _same_matrix(rng: np.random.Generator) -> Iterator[Case]:
     a = rng.random((40, 50), np.float32)
     yield Case((a, a.copy()), True, "two equal matrices")
-    for value, words in (a[20, 30] + 1, "too large"), (a[20, 30] - 1, "too small"), (np.nan, "NaN"):
+    for value, words in (
+        (a[20, 30] + 1, "too large"),
+        (a[20, 30] - 1, "too small"),
+        (np.nan, "NaN"),
+        (np.nextafter(a[20, 30], 2), "off in its last bit"),
+    ):
         b = a.copy()
         b[20, 30] = value
         yield Case((b, a), False, f"a matrix with one cell in the middle {words}")

@@ -35,4 +35,4 @@ class Verdict:
 
 
 def not_yet() -> Verdict:
-    return Verdict("not yet", "Put in your answer and run this cell again.")
+    return Verdict("not yet", "Edit the answer above, and run this cell again.")

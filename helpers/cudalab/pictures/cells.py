@@ -150,7 +150,7 @@ def draw_cells(title: str, maps: list[Map], by: str, grid: Dim3) -> Picture:
     return picture
 
 
-def draw_threads(title: str, found: Map, grid: Dim3) -> Picture:
+def draw_threads(title: str, found: Map, grid: Dim3, is_deep: bool) -> Picture:
     picture, (axes,) = _canvas(title, [(found.rows, found.cols)])
     colours = _block_colours(found, grid)
     colours[found.visits == 0, 3] = 0.15
@@ -158,10 +158,14 @@ def draw_threads(title: str, found: Map, grid: Dim3) -> Picture:
     _rule(axes, found.rows, found.cols)
     _name_blocks(axes, found, grid, 1)
     whole = (len(found.rows), len(found.cols)) == found.shape
+    layer = " at z = 0" * is_deep
     axes.set_title(
-        f"{'all' if whole else 'the far corner of'} the threads, labelled by block", size=10
+        f"{'all' if whole else 'the far corner of'} the threads{layer}, labelled by block", size=10
     )
-    axes.set(xlabel="blockIdx.x * blockDim.x + threadIdx.x", ylabel="the same in y")
+    axes.set(
+        xlabel="blockIdx.x * blockDim.x + threadIdx.x",
+        ylabel="blockIdx.y * blockDim.y\n+ threadIdx.y",
+    )
     if found.shape[0] == 1:
         axes.set(ylabel="", yticks=[])
     picture.key([swatch("idle: touched no memory", "white", HATCH)])

@@ -151,6 +151,8 @@ class Races(Observer):
             mend = (
                 "The cell is written twice. Check the index: each thread needs a cell of its own."
             )
+        elif access.region.space == "global" and "reads" in (verb, access.verb) and line == here:
+            mend = "If threads add to one cell, use atomicAdd; else write to a second array."
         elif line == here:
             mend = (
                 "If threads add to one cell, use atomicAdd; else read, __syncthreads(), then write."

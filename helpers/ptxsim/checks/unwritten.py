@@ -13,7 +13,9 @@ NAN = 0x7FFFFFFF
 MENDS = {
     "shared": "Shared memory starts as junk. Write every cell that is read, then __syncthreads().",
     "local": "A local array starts as junk. Give it values first.",
-    "global": "mem_alloc, Out and gpuarray.empty give junk. Upload to it, use InOut, or zero it.",
+    "global": (
+        "A new array holds junk (mem_alloc, Out, gpuarray.empty). Write a cell before you read it."
+    ),
 }
 
 
@@ -77,12 +79,15 @@ def check_download(region: Region, host: Array) -> None:
     if unchecked and dtype is not None and not same_type(host.dtype, dtype):
         declared = f"The kernel wrote `{region.ctype.text} {region.name}`"
         return warn(f"{declared}, but the array is {host.dtype}. Make it np.{dtype}.", "dtype")
-    if region.written and np.isfortran(host) and not region.fortran:
+    if region.written and np.isfortran(host) and not region.disordered:
         what = f"The array that receives {region.name} is in Fortran (column-major) order"
         warn(f"{what}, so rows will arrive as columns. Use np.ascontiguousarray on it.", "order")
-    if not region.blank or region.unfilled_ok or host.itemsize % 4 or host.dtype.kind == "V":
+    if not region.blank or region.unfilled_ok or host.dtype.kind == "V" or host.nbytes < 4:
         return
-    missed = host.reshape(-1, order="A").view(np.uint32)[:: host.itemsize // 4] == POISON
+    words = host.reshape(-1, order="A").view(np.uint8)[: host.nbytes // 4 * 4].view(np.uint32)
+    missed = words[:: max(1, host.itemsize // 4)] == POISON
+    if host.itemsize < 4:  # each word stands for several cells
+        missed = missed[np.minimum(np.arange(host.size) * host.itemsize // 4, missed.size - 1)]
     if missed.any():
         missed = missed.reshape(host.shape or 1, order="F" if np.isfortran(host) else "C")
         first = [int(at) for at in np.unravel_index(missed.argmax(), missed.shape)]

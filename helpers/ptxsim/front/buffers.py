@@ -6,7 +6,7 @@ import numpy as np
 import psutil
 
 from .. import memory
-from ..arguments import require_contiguous
+from ..arguments import check_dtype, require_contiguous
 from ..checks.unwritten import check_download
 from ..errors import LogicError, plain
 from ..launch import whole_number
@@ -90,9 +90,9 @@ def _as_bytes(array: Array) -> Array:
 def _overwritten(region: Region, nbytes: int, like: Region | None = None) -> None:
     """If all of a region was replaced, it holds what `like` held, or else plain bytes."""
     if nbytes == region.size:
-        region.blank, region.uploaded, region.fortran, region.written = False, None, False, False
+        region.blank, region.uploaded, region.disordered, region.written = False, None, False, False
         if like is not None:
-            region.uploaded, region.fortran = like.uploaded, like.fortran
+            region.uploaded, region.disordered = like.uploaded, like.disordered
     region.blank |= like is not None and like.blank
 
 
@@ -101,8 +101,20 @@ def memcpy_htod(dest: object, src: Any, stream: Stream | None = None) -> None:
     region, target = device_bytes(dest, array.nbytes)
     target[:] = _as_bytes(array)
     _overwritten(region, array.nbytes)
-    if isinstance(src, np.ndarray) and array.nbytes == region.size:
-        region.uploaded, region.fortran = array.dtype, np.isfortran(array)
+    if not isinstance(src, np.ndarray | np.generic):
+        return
+    if (
+        not region.ctype.pointer and array.dtype != np.uint8
+    ):  # a __constant__ or __device__ variable
+        check_dtype(
+            f"The source declares `{region.ctype.text} {region.name}`",
+            array.dtype,
+            region.ctype.dtype,
+        )
+    if target.ctypes.data == region.data.ctypes.data:
+        region.uploaded, region.disordered = array.dtype, np.isfortran(array)
+    elif region.uploaded != array.dtype:  # several types share this allocation
+        region.uploaded = None
 
 
 def memcpy_dtoh(dest: Any, src: object, stream: Stream | None = None) -> None:

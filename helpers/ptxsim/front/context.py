@@ -55,7 +55,12 @@ _stack: list["Context"] = []
 _initialised = False
 
 
-class Partial:
+class _PartialClass(type):
+    def __getattr__(cls, name: str) -> Any:
+        lacks(cls.__name__, name)
+
+
+class Partial(metaclass=_PartialClass):
     """An object with only some of its PyCUDA namesake's attributes."""
 
     def __getattr__(self, name: str) -> Any:

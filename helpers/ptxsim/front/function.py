@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .. import memory
 from ..arguments import Pointer
 from ..checks import all_checks
 from ..errors import plain
@@ -17,6 +18,7 @@ from ..module import Kernel
 from ..observer import Observer
 from .buffers import ArgumentHandler, DeviceAllocation, memcpy_dtoh, memcpy_htod
 from .context import Partial, Stream, named, require_context
+from .gpuarray import GPUArray
 
 function_attribute = named(
     "function_attribute", ["MAX_THREADS_PER_BLOCK", "SHARED_SIZE_BYTES", "LOCAL_SIZE_BYTES"]
@@ -39,7 +41,12 @@ def _value(argument: Any) -> object:
         return Pointer(argument.get_device_alloc())
     if isinstance(argument, DeviceAllocation):
         return Pointer(argument)
-    return Pointer(argument.gpudata or 0) if hasattr(argument, "gpudata") else argument
+    if not hasattr(argument, "gpudata"):
+        return argument
+    pointer = Pointer(argument.gpudata or 0)
+    if isinstance(argument, GPUArray) and (region := memory.find(pointer)):  # a view knows best
+        region.uploaded, region.disordered = argument.dtype, not argument.flags.c_contiguous
+    return pointer
 
 
 def _prepared_value(code: str, at: int, argument: Any) -> object:
@@ -93,6 +100,8 @@ class Function(Partial):
             raise plain(ValueError(f"extra keyword arguments: {', '.join(others)}"))
         if block is None:
             raise plain(ValueError("must specify block size, such as block=(32, 32, 1)"))
+        if stream is not None and time_kernel:
+            raise plain(AssertionError("time_kernel cannot time a launch on a stream; use events"))
         handlers = [each for each in args if isinstance(each, ArgumentHandler)]
         for handler in handlers:
             if handler.uploads:

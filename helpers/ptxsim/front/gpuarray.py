@@ -3,6 +3,7 @@
 import builtins
 import math
 import operator
+import struct
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -25,11 +26,20 @@ def _elementwise(op: Any, reflected: bool = False, in_place: bool = False) -> Ca
                 raise plain(NotImplementedError(f"GPUArrays do not broadcast: shapes {shapes}."))
         elif not np.isscalar(other):
             return NotImplemented
-        operands = self._contiguous(), other._contiguous() if isinstance(other, GPUArray) else other
-        dtype = np.result_type(*operands)  # also of `/` and of comparisons, as in PyCUDA
+        # As in PyCUDA, elements are paired by their place in memory, whatever the strides.
+        operands = self._flat(), other._flat() if isinstance(other, GPUArray) else other
+        dtype = np.result_type(*operands)  # also of `/` and of comparisons
+        if op is np.divide and dtype.kind != "f" and np.isscalar(other) and not reflected:
+            raise plain(struct.error("PyCUDA cannot divide integers by a number; use astype."))
         with np.errstate(all="ignore"):
-            result = np.asarray(op(*operands[:: -1 if reflected else 1])).astype(dtype)
-        return self.set(result.astype(self.dtype)) if in_place else to_gpu(result)
+            values = np.asarray(op(*operands[:: -1 if reflected else 1]))
+        result = (
+            self
+            if in_place
+            else empty_like(self if self.shape or np.isscalar(other) else other, dtype)
+        )
+        result.ravel().set(values.astype(result.dtype))
+        return result
 
     return method
 
@@ -56,13 +66,11 @@ class GPUArray(Partial):
         self.itemsize, self.nbytes = self.dtype.itemsize, self.size * self.dtype.itemsize
         self.gpudata = mem_alloc(self.nbytes) if gpudata is None and self.size else gpudata
         self.base: GPUArray | None = None
-        region, data = device_bytes(self.gpudata, self.nbytes) if self.size else (None, np.empty(0))
+        data = device_bytes(self.gpudata, self.nbytes)[1] if self.size else np.empty(0)
         # A NumPy view of the device's bytes.
         self._array: Array = data.view(self.dtype).reshape(
             self.shape, order="F" if order == "F" else "C"
         )
-        if region is not None and gpudata is None:
-            region.uploaded, region.fortran = self.dtype, np.isfortran(self._array)
 
     ptr = property(lambda self: int(self.gpudata))
     flags = property(lambda self: self._array.flags)
@@ -87,6 +95,10 @@ class GPUArray(Partial):
             raise plain(RuntimeError("only contiguous arrays may be used in this operation."))
         return self._array
 
+    def _flat(self) -> Array:
+        self._contiguous()
+        return self.get().ravel("K")  # a download, so that unwritten cells are reported
+
     def set(self, ary: Array, stream: Stream | None = None) -> Self:
         if (ary.size, ary.dtype) != (self.size, self.dtype):
             given, own = f"{ary.size} of {ary.dtype}", f"{self.size} of {self.dtype}"
@@ -105,7 +117,7 @@ class GPUArray(Partial):
     ) -> Array:
         result = np.empty_like(self._array)
         if self.size and self.flags.forc:
-            memcpy_dtoh(result, self.gpudata)
+            memcpy_dtoh(result.T if np.isfortran(result) else result, self.gpudata)
         else:
             result[...] = self._array
         if ary is None:
@@ -124,7 +136,7 @@ class GPUArray(Partial):
     def copy(self) -> "GPUArray":
         return to_gpu(self._array)
 
-    def astype(self, dtype: Any) -> "GPUArray":
+    def astype(self, dtype: Any, stream: Stream | None = None) -> "GPUArray":
         return to_gpu(self._contiguous().astype(dtype))
 
     def reshape(self, *shape: Any, order: Any = "C") -> "GPUArray":
@@ -185,13 +197,18 @@ for _name, _op in {
 for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
     setattr(GPUArray, f"__{_name}__", _elementwise(getattr(operator, _name)))
 
-empty = GPUArray
+empty, transpose, reshape = GPUArray, GPUArray.transpose, GPUArray.reshape
 
 
 def to_gpu(ary: Any, allocator: Any = None, stream: Stream | None = None) -> GPUArray:
     if not isinstance(ary, np.ndarray | np.generic):
         raise plain(AttributeError(f"to_gpu takes a NumPy array, not a {type(ary).__name__}."))
-    return empty_like(ary).set(np.asarray(ary))
+    if ary.flags.forc:
+        return empty_like(ary).set(np.asarray(ary))
+    axes = np.argsort(
+        [-stride for stride in ary.strides], kind="stable"
+    )  # gaps go, the order stays
+    return to_gpu(np.ascontiguousarray(np.transpose(ary, axes))).transpose(np.argsort(axes))
 
 
 to_gpu_async = to_gpu
@@ -223,18 +240,18 @@ def arange(*args: Any, dtype: Any = None) -> GPUArray:
     return to_gpu(np.arange(*args, dtype=dtype))
 
 
-def sum(a: GPUArray, dtype: Any = None) -> GPUArray:
-    return to_gpu(a._contiguous().sum(dtype=dtype or a.dtype))
+def sum(a: GPUArray, dtype: Any = None, stream: Stream | None = None) -> GPUArray:
+    return to_gpu(a._flat().sum(dtype=dtype or a.dtype))
 
 
-def dot(a: GPUArray, b: GPUArray, dtype: Any = None) -> GPUArray:
+def dot(a: GPUArray, b: GPUArray, dtype: Any = None, stream: Stream | None = None) -> GPUArray:
     """The sum of the products of the elements, whatever the shapes: not a matrix product."""
-    return sum(to_gpu(a.ravel()._array * b.ravel()._array), dtype)
+    return sum(to_gpu(a._flat() * b._flat()), dtype)
 
 
-def min(a: GPUArray) -> GPUArray:
-    return to_gpu(a._contiguous().min())
+def min(a: GPUArray, stream: Stream | None = None) -> GPUArray:
+    return to_gpu(a._flat().min())
 
 
-def max(a: GPUArray) -> GPUArray:
-    return to_gpu(a._contiguous().max())
+def max(a: GPUArray, stream: Stream | None = None) -> GPUArray:
+    return to_gpu(a._flat().max())
