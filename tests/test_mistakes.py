@@ -118,3 +118,15 @@ def test_a_long_launch_shows_progress_and_can_be_interrupted(capsys, monkeypatch
     assert "0 of 9 blocks done" in capsys.readouterr().err
     launch(text, x, grid=(9, 1))
     assert x[0] == 9 * 32
+
+
+def test_a_long_walk_through_an_array_is_not_taken_for_endless(monkeypatch):
+    monkeypatch.setenv("CUDALAB_MAX_STEPS", "5000")
+    x = np.ones(1000, np.int32)
+    launch(
+        "__global__ void k(int* x, int n) { for (int i = 1; i < n; ++i) x[i] += x[i - 1]; }",
+        x,
+        1000,
+        block=(1, 1, 1),
+    )
+    assert x[-1] == 1000

@@ -1,5 +1,7 @@
 """What the lessons import. docs/reference.md describes each name."""
 
+from ptxsim.errors import SimulatorWarning
+
 from .backend import setup
 from .exercises.marking import check
 from .explorer import explore
@@ -13,6 +15,7 @@ from .timing import gpu_time, race, study
 from .tracing import compare, trace
 
 __all__ = [
+    "SimulatorWarning",
     "check",
     "check_sizes",
     "compare",

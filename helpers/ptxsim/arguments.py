@@ -56,13 +56,9 @@ def _bytes(kernel: Kernel, at: int, value: object) -> bytes:
             fits = ctype.dtype is None or same_type(value.dtype, ctype.dtype)
     else:
         got = f"but got a Python {type(value).__name__}. Pass {_wanted(parameter)}."
-        raise plain(
-            TypeError(f"invalid type on parameter #{at} (0-based): {where}, {got}"), "arguments"
-        )
+        raise plain(TypeError(f"invalid type on parameter #{at} (0-based): {where}, {got}"))
     if not fits or len(data) != parameter.size:
-        raise plain(
-            LaunchError(f"{where}, but got {given}. Pass {_wanted(parameter)}."), "arguments"
-        )
+        raise plain(LaunchError(f"{where}, but got {given}. Pass {_wanted(parameter)}."))
     return data
 
 
@@ -72,7 +68,6 @@ def check_dtype(declaration: str, given: DType | None, wanted: DType | None) -> 
             f"{declaration}, but the array is {given}. The kernel will take its bytes for "
             f"{wanted}. Convert it with .astype(np.{wanted}), "
             "or say that you mean this with .view.",
-            "dtype",
         )
 
 
@@ -83,7 +78,6 @@ def _check_array(kernel: Kernel, parameter: Parameter, region: Region) -> None:
         warn(
             f"{where}, but the array is not row-major: it is transposed, in Fortran order, or a "
             "slice with gaps. The kernel sees only its memory. Upload np.ascontiguousarray(array).",
-            "order",
         )
 
 
@@ -93,7 +87,7 @@ def bind(kernel: Kernel, values: Sequence[object]) -> tuple[dict[str, Region], d
         counts = f"takes {len(kernel.parameters)} arguments, but got {len(values)}"
         absent = ", ".join(f"`{each}`" for each in kernel.parameters[len(values) :])
         message = f"{kernel} {counts}." + (f" Nothing is left for {absent}." if absent else "")
-        raise plain((LaunchError if values else LogicError)(message), "arguments")
+        raise plain((LaunchError if values else LogicError)(message))
     packed = [_bytes(kernel, at, value) for at, value in enumerate(values)]
     parameters, arrays = {}, dict[Region, bool]()
     for parameter, data in zip(kernel.parameters, packed, strict=True):

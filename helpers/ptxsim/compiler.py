@@ -140,7 +140,7 @@ def _compile(name: str, source: str, options: tuple[str, ...], wrap: bool) -> tu
     ptx, log = run(source, debug=False)
     if ptx is None:
         refuse_host_code(source)
-        raise plain(CompileError(_explain(source, log)), "compile")
+        raise plain(CompileError(_explain(source, log)))
     # NVRTC describes no __shared__ array inside a function, but it does describe local ones.
     as_local = _STATIC_SHARED.sub(lambda found: found[1] or "", source)
     return ptx, run(as_local, debug=True)[0] or run(source, debug=True)[0] or ""

@@ -33,14 +33,10 @@ class CompileError(Error): ...
 class SimulatorWarning(UserWarning):
     """Something that a GPU lets through in silence, and that is probably a mistake."""
 
-    def __init__(self, message: str, kind: str = "") -> None:
-        super().__init__(message)
-        self.kind = kind
 
-
-def plain(error: E, kind: str = "usage") -> E:
+def plain(error: E) -> E:
     """Mark an error as the learner's to mend, so that it shows without our own frames."""
-    vars(error).update(kind=kind, _render_traceback_=lambda: report(error))  # IPython's hook
+    vars(error).update(_render_traceback_=lambda: report(error))  # IPython's hook
     return error
 
 
@@ -56,12 +52,12 @@ def report(error: BaseException) -> list[str]:
     return [*where, f"{type(error).__name__}: {error}"]
 
 
-def warn(message: str, kind: str) -> None:
+def warn(message: str) -> None:
     """Warn from the learner's line, every time: a rerun cell must not look mended."""
     frame: FrameType = sys._getframe()
     while frame.f_back and frame.f_code.co_filename.startswith(_OURS):
         frame = frame.f_back
-    warning = SimulatorWarning(message, kind)
+    warning = SimulatorWarning(message)
     warnings.warn_explicit(warning, SimulatorWarning, frame.f_code.co_filename, frame.f_lineno)
 
 

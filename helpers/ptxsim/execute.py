@@ -68,7 +68,7 @@ class Code:
             if frame.depth >= MAX_CALL_DEPTH:
                 what = f"calls are nested more than {MAX_CALL_DEPTH} deep."
                 mend = "Check that the recursion ends."
-                raise frame.batch.fault(LogicError, "runaway", what, mend, instruction.line)
+                raise frame.batch.fault(LogicError, what, mend, instruction.line)
             run(
                 code,
                 frame.batch,
@@ -86,7 +86,7 @@ def callee_name(call: Instruction) -> str:
 
 def unsupported(what: str, source: str, line: int) -> Error:
     message = f"line {line}: the simulator does not have {what}; it needs a GPU."
-    return plain(RuntimeError(message + quote(source, line)), "unsupported")
+    return plain(RuntimeError(message + quote(source, line)))
 
 
 def _private(code: Code, batch: Batch) -> dict[str, memory.Region]:
@@ -122,7 +122,7 @@ def _straggler(barrier: Block, waiting: dict[Block, Lanes], frame: Frame) -> Blo
         f"only some threads reach this barrier; {batch.who(int(missing.argmax()))} goes round it."
     )
     mend = "Every thread of a block must reach the same __syncthreads(): move it out of the branch."
-    raise batch.fault(LogicError, "barrier", what, mend, line)
+    raise batch.fault(LogicError, what, mend, line)
 
 
 def _charge(frame: Frame, code: Code, block: Block) -> None:
@@ -137,10 +137,10 @@ def _charge(frame: Frame, code: Code, block: Block) -> None:
                 f"{batch.who(frame.lanes.index[0])} still in this loop."
             )
             mend = (
-                "Check that the loop ends. If it is only long, use a smaller size or set the "
+                "Check that the loop ends. If it is only long, make it shorter or set the "
                 "environment variable CUDALAB_MAX_STEPS higher."
             )
-            raise batch.fault(LaunchError, "runaway", what, mend, block.line)
+            raise batch.fault(LaunchError, what, mend, block.line)
 
 
 def run(

@@ -20,7 +20,7 @@ from .state import Batch, Dim3, Lanes, addresses, padded
 MAX_THREADS_PER_BLOCK = 1024
 MAX_BLOCK, MAX_GRID = (1024, 1024, 64), (2**31 - 1, 65_535, 65_535)
 MAX_LANES = 2**32  # in a launch
-MAX_STEPS = 10_000_000  # in a batch
+MAX_STEPS = 10_000_000  # in a batch, without reaching new memory
 BATCH_LANES, BATCH_SHARED_BYTES, BATCH_LOCAL_BYTES = 2**16, 2**21, 2**25
 QUIET_SECONDS = 3.0
 

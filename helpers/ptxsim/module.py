@@ -130,7 +130,7 @@ class Module:
         else:
             close = difflib.get_close_matches(str(name), kernels, n=8, cutoff=0)
             message += f" The source has: {', '.join(close) or 'none'}."
-        return plain(LogicError(message), "name")
+        return plain(LogicError(message))
 
     def kernel(self, name: str) -> Kernel:
         function = self.functions.get(name)
@@ -151,5 +151,5 @@ class Module:
         kernel = Kernel(self, self.code(name), parameters, functions, shared)
         if kernel.shared_bytes > MAX_SHARED_BYTES:
             sizes = f"{kernel.shared_bytes:,} bytes, and a block can have {MAX_SHARED_BYTES:,}"
-            raise plain(CompileError(f"{name} uses too much shared memory: {sizes}."), "compile")
+            raise plain(CompileError(f"{name} uses too much shared memory: {sizes}."))
         return kernel

@@ -76,7 +76,7 @@ def assert_failed(frame: Frame, arguments: list[Region], line: int) -> None:
     batch, lane = frame.batch, int(frame.lanes.index[0])
     claim = _string(batch, lane, _integer(batch, lane, arguments[0].base))
     what = f"{batch.who(lane)} failed assert({claim})."
-    raise batch.fault(LogicError, "assert", what, "A device-side assert stops the kernel.", line)
+    raise batch.fault(LogicError, what, "A device-side assert stops the kernel.", line)
 
 
 FUNCTIONS: dict[str, Callable[[Frame, list[Region], int], None]] = {

@@ -35,7 +35,7 @@ def early_returns(source: str, line: int) -> tuple[bool, bool]:
 
 def _refusal(source: str, position: int, cause: str) -> CompileError:
     line = source.count("\n", 0, position) + 1
-    return plain(CompileError(f"line {line}: {cause}{quote(source, line)}"), "compile")
+    return plain(CompileError(f"line {line}: {cause}{quote(source, line)}"))
 
 
 def vet(source: object) -> None:
@@ -43,13 +43,13 @@ def vet(source: object) -> None:
         raise plain(TypeError(f"the source must be CUDA C in a str, not {type(source).__name__}"))
     if len(source) > MAX_SOURCE_BYTES:
         limit = f"the limit is {MAX_SOURCE_BYTES:,}"
-        raise plain(CompileError(f"the source has {len(source):,} characters; {limit}"), "compile")
+        raise plain(CompileError(f"the source has {len(source):,} characters; {limit}"))
     if re.fullmatch(r"[^\n;{]+\.cu", source):
         mend = f"pass its text: cudalab.read_kernel({source!r})"
-        raise plain(CompileError(f"{source!r} is a file's name; {mend}"), "compile")
+        raise plain(CompileError(f"{source!r} is a file's name; {mend}"))
     if "\0" in source:
         cause = "the text has NUL characters, as UTF-16 does when it is read as UTF-8."
-        raise plain(CompileError(f"{cause} Read the file with cudalab.read_kernel."), "compile")
+        raise plain(CompileError(f"{cause} Read the file with cudalab.read_kernel."))
     code = code_only(source)
     if stray := _STRAY.search(code):
         name = unicodedata.name(stray[0], "an undecodable character").lower()

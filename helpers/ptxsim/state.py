@@ -5,7 +5,7 @@ A register keeps the smallest shape that broadcasts to that: 1 x 1 while all thr
 
 import math
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -64,7 +64,8 @@ class Batch:
     blocks: range
     observers: Sequence["Observer"]
     alive: Array  # blocks x lanes: threads that exist and have not returned
-    steps: float = 0
+    steps: float = 0  # of work since some instruction last reached further into an array
+    reached: dict[tuple[object, Region], tuple[int, int]] = field(default_factory=dict)
 
     @property
     def width(self) -> int:
@@ -87,6 +88,13 @@ class Batch:
     def region(self, address: int) -> Region | None:
         return self.launch.shared.get(address >> SHARED_SLOT_BITS) or find(address)
 
+    def note_progress(self, instruction: object, region: Region, low: int, high: int) -> None:
+        """A loop that keeps reaching new memory is not endless: it would run off the array."""
+        was = self.reached.get((instruction, region), (high, low))
+        if low < was[0] or high > was[1]:
+            self.steps = 0
+        self.reached[instruction, region] = min(low, was[0]), max(high, was[1])
+
     def who(self, lane: int, first_block: int | None = None) -> str:
         block = (self.blocks.start if first_block is None else first_block) + int(
             lane
@@ -99,8 +107,8 @@ class Batch:
         kernel = self.launch.kernel
         return f"{kernel.name}, line {lines[0]}: {what}{quote(kernel.source, *lines)}\n{mend}"
 
-    def fault(self, error: type[Error], kind: str, what: str, mend: str, line: int) -> Error:
-        return plain(error(self.describe(what, mend, line)), kind)
+    def fault(self, error: type[Error], what: str, mend: str, line: int) -> Error:
+        return plain(error(self.describe(what, mend, line)))
 
 
 def cast(value: Array, dtype: DType) -> Array:

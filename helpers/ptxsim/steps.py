@@ -73,7 +73,7 @@ def _trap(instruction: Instruction) -> Step:
     def step(frame: Frame) -> None:
         what = f"{frame.batch.who(frame.lanes.index[0])} reached a trap."
         mend = "The compiler puts one where C's behaviour is undefined."
-        raise frame.batch.fault(LogicError, "trap", what, mend, instruction.line)
+        raise frame.batch.fault(LogicError, what, mend, instruction.line)
 
     return step
 

@@ -68,6 +68,8 @@ class Transfer:
                 raise self._overrun(frame, region, ids, offsets)
             if size > 1 and np.bitwise_or.reduce(offsets) % size:
                 raise self._misaligned(frame, region, ids, offsets)
+            if region.space == "global":
+                batch.note_progress(self.instruction, region, *span)
             index = offsets
             if region.space in ("shared", "local"):
                 index = (
@@ -83,15 +85,15 @@ class Transfer:
             part = rest
             done.append(access)
 
-    def _fault(self, frame: Frame, lane: int, kind: str, what: str, mend: str) -> Error:
+    def _fault(self, frame: Frame, lane: int, what: str, mend: str) -> Error:
         verb = "reads" if self.kind == "load" else "writes"
         what = f"{frame.batch.who(lane)} {verb} {what}"
-        return frame.batch.fault(LogicError, kind, what, mend, self.instruction.line)
+        return frame.batch.fault(LogicError, what, mend, self.instruction.line)
 
     def _wild(self, frame: Frame, address: int, lane: int) -> Error:
         what = f"address {address:#x}, which is in no array: an illegal memory access."
         mend = "The pointer is null, freed or not a device address, or the index is wildly wrong."
-        return self._fault(frame, lane, "overrun", what, mend)
+        return self._fault(frame, lane, what, mend)
 
     def _overrun(self, frame: Frame, region: Region, ids: Array, offsets: Array) -> Error:
         at = np.flatnonzero((offsets < 0) | (offsets + self.size > region.size))[0]
@@ -109,7 +111,7 @@ class Transfer:
             mend = f"Its size comes from the launch, which gave shared={region.size} (in bytes)."
         elif 0 < 2**32 - offset // item < 2**20:
             mend = "threadIdx and blockIdx are unsigned, so an index below 0 wraps to this."
-        return self._fault(frame, ids[at], "overrun", what, mend)
+        return self._fault(frame, ids[at], what, mend)
 
     def _misaligned(self, frame: Frame, region: Region, ids: Array, offsets: Array) -> Error:
         at = np.flatnonzero(offsets % self.size)[0]
@@ -118,7 +120,7 @@ class Transfer:
             "the array: a misaligned address."
         )
         mend = f"An access of {self.size} bytes must start at a multiple of {self.size} bytes."
-        return self._fault(frame, ids[at], "misaligned", what, mend)
+        return self._fault(frame, ids[at], what, mend)
 
 
 def _tell(access: Access, values: Array) -> None:

@@ -171,4 +171,4 @@ class Races(Observer):
 
     def end(self) -> None:
         for message in self.found.values():
-            warn(message, "race")
+            warn(message)

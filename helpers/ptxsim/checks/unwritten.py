@@ -56,7 +56,7 @@ class Unwritten(Observer):
 
     def end(self) -> None:
         for message in self.found.values():
-            warn(message, "unwritten")
+            warn(message)
 
 
 def sketch(missed: Array) -> str:
@@ -78,10 +78,10 @@ def check_download(region: Region, host: Array) -> None:
     unchecked = region.written and region.uploaded is None and host.dtype != np.uint8
     if unchecked and dtype is not None and not same_type(host.dtype, dtype):
         declared = f"The kernel wrote `{region.ctype.text} {region.name}`"
-        return warn(f"{declared}, but the array is {host.dtype}. Make it np.{dtype}.", "dtype")
+        return warn(f"{declared}, but the array is {host.dtype}. Make it np.{dtype}.")
     if region.written and np.isfortran(host) and not region.disordered:
         what = f"The array that receives {region.name} is in Fortran (column-major) order"
-        warn(f"{what}, so rows will arrive as columns. Use np.ascontiguousarray on it.", "order")
+        warn(f"{what}, so rows will arrive as columns. Use np.ascontiguousarray on it.")
     if not region.blank or region.unfilled_ok or host.dtype.kind == "V" or host.nbytes < 4:
         return
     words = host.reshape(-1, order="A").view(np.uint8)[: host.nbytes // 4 * 4].view(np.uint32)
@@ -96,5 +96,4 @@ def check_download(region: Region, host: Array) -> None:
             f"never written, first {region.name}{first} (# written, + partly, . never):\n"
             f"{sketch(missed)}\n"
             "Is the grid rounded up, with x across the columns? Is the row stride right?",
-            "never written",
         )

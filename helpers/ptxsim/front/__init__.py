@@ -24,7 +24,7 @@ def _not_simulated(name: str) -> str:
 
 
 def lacks(owner: str, name: str) -> NoReturn:
-    raise plain(NeedsGPU(_not_simulated(f"{owner}.{name}")), "unsupported")
+    raise plain(NeedsGPU(_not_simulated(f"{owner}.{name}")))
 
 
 def module_lacks(owner: str) -> Callable[[str], object]:
@@ -35,7 +35,7 @@ def module_lacks(owner: str) -> Callable[[str], object]:
             raise AttributeError(name)
         caller = sys._getframe(1)
         if opcode.opname[caller.f_code.co_code[caller.f_lasti]] == "IMPORT_FROM":
-            raise plain(ImportError(_not_simulated(f"{owner}.{name}")), "unsupported")
+            raise plain(ImportError(_not_simulated(f"{owner}.{name}")))
         lacks(owner, name)
 
     return getattr_
@@ -49,7 +49,7 @@ class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         if package != "pycuda":
             return None
         if module and module not in MODULES:
-            raise plain(ImportError(_not_simulated(name)), "unsupported")
+            raise plain(ImportError(_not_simulated(name)))
         return ModuleSpec(name, self, is_package=not module)
 
     def exec_module(self, module: ModuleType) -> None:

@@ -38,7 +38,7 @@ def _elementwise(op: Any, reflected: bool = False, in_place: bool = False) -> Ca
             if in_place
             else empty_like(self if self.shape or np.isscalar(other) else other, dtype)
         )
-        result.ravel().set(values.astype(result.dtype))
+        result.ravel("A").set(values.astype(result.dtype))
         return result
 
     return method
@@ -145,8 +145,8 @@ class GPUArray(Partial):
             lacks("GPUArray", "reshape into another order")
         return self._view(reshaped)
 
-    def ravel(self) -> "GPUArray":
-        return self._view(self._contiguous().reshape(-1, order="A"))
+    def ravel(self, order: str = "C") -> "GPUArray":
+        return self.reshape(-1, order=order)
 
     def view(self, dtype: Any = None) -> "GPUArray":
         return self._view(self._array.view(dtype or self.dtype))
@@ -237,6 +237,8 @@ def ones_like(other_ary: Any, dtype: Any = None, order: str = "K") -> GPUArray:
 
 
 def arange(*args: Any, dtype: Any = None) -> GPUArray:
+    if isinstance(args[-1], type | np.dtype):
+        args, dtype = args[:-1], args[-1]
     return to_gpu(np.arange(*args, dtype=dtype))
 
 
