@@ -20,6 +20,10 @@ def markdown(rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
 
 
+def figure(gbps: float) -> str:
+    return f"{gbps:,.0f}" if gbps >= 10 else f"{gbps:.1f}"
+
+
 def tables(shipped: record.Record) -> str:
     gbps = {(row.work, row.name): row.gbps for row in shipped.rows}
     works = [row.work for row in shipped.rows if row.name == "tuned"]
@@ -41,7 +45,7 @@ def tables(shipped: record.Record) -> str:
         rows = [[op, *(f"{nrow} x {ncol} `{dtype}`" for _, dtype, nrow, ncol in ours)]]
         for name in (*RUNGS[op], *PEERS, "copy"):
             if any((work, name) in gbps for work in ours):
-                rows.append([f"`{name}`", *(f"{gbps[work, name]:,.0f}" for work in ours)])
+                rows.append([f"`{name}`", *(figure(gbps[work, name]) for work in ours)])
         parts.append(markdown(rows))
     return "\n\n".join(parts)
 
