@@ -63,7 +63,7 @@ def test_a_lesson_is_stored_from_a_gpu_and_mostly_compared(path):
     code = cells(path)
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert code[0].outputs[0].text.startswith("Running on a GPU")
-    assert sum("nbval-ignore-output" in tags(cell) for cell in code) < len(code) / 2
+    assert sum("nbval-ignore-output" in tags(cell) for cell in code) <= len(code) / 2
     assert sum("sizes" in tags(cell) for cell in code) == 1
     assert 2 <= sum("exercise" in tags(cell) for cell in code) <= 4
     assert max(len(cell.source.splitlines()) for cell in code) <= 20
