@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cudalab
-from cudalab import record
+from cudalab import backend, nvtools, record
 from cudalab.bench.measure import fit
 from cudalab.bench.rungs import RUNGS
 from cudalab.bench.studies import STUDIES
@@ -90,3 +90,21 @@ def test_a_recorded_answer_says_so_and_admits_a_different_launch(capsys):
         text = capsys.readouterr().out
         assert text.startswith("Recorded on") and "Not run here" in text
         assert ("differ from those of the record" in text) == (n == 99)
+
+
+@pytest.mark.parametrize(
+    ("printed", "words"),
+    [
+        (None, "ncu is not on PATH"),
+        ("==ERROR== ERR_NVGPUCTRPERM", "may not read the GPU's counters"),
+    ],
+)
+def test_with_a_gpu_but_no_profiler_it_says_why_and_shows_the_record(printed, words, monkeypatch):
+    monkeypatch.setattr(backend, "current", lambda: backend.Backend("some card"))
+    monkeypatch.setattr(nvtools.shutil, "which", lambda name: printed and name)
+    monkeypatch.setattr(nvtools, "run", lambda *_: ([{}], printed))
+    x, source = np.zeros(32, np.float32), cudalab.read_kernel("copy.cu")
+    text = repr(
+        cudalab.profile(source, "copy_stride", x, x, np.int32(32), np.int32(1), block=(32, 1, 1))
+    )
+    assert text.startswith("Recorded on NVIDIA H100") and words in text

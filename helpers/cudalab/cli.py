@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import runpy
 import sys
 import traceback
@@ -26,9 +27,8 @@ def _parser() -> argparse.ArgumentParser:
     lab = commands.add_parser(
         "lab", help="the same, then open JupyterLab; further options go to it"
     )
-    lab.add_argument(
-        "dir", type=Path, nargs="?", default=Path("pycuda-lessons"), help="default: %(default)s"
-    )
+    home = Path("." if os.path.exists(workspace.FIRST_LESSON) else "pycuda-lessons")
+    lab.add_argument("dir", type=Path, nargs="?", default=home, help="default: %(default)s")
     commands.add_parser("doctor", help="say what was found and what is missing")
     bench = commands.add_parser("bench", help="time every kernel of the course on the GPU")
     bench.add_argument(
