@@ -258,6 +258,7 @@ MISTAKES = {
     "atomic on a value": Mistake(
         "CompileError", ["takes an address"], body="atomicAdd(out[0], 1.f);"
     ),
+    "write through a cast": warns(["race", "in[0]"], body="out[i] = in[0]; ((float*)in)[i] = i;"),
     "endless loop": silent(
         "LaunchError", ["line 3", "budget"], body="while (in[t] >= 0) out[i] += 1;", real="untried"
     ),

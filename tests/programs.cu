@@ -276,3 +276,15 @@ __global__ void struct_with_padding(int* out, const int* in) {
     __syncthreads();
     out[i] = s[t ^ 1].c + std::abs(s[t].d);
 }
+
+__device__ void put_and_wait(int* s, int v) {
+    s[t] = v;
+    __syncthreads();
+}
+
+__global__ void return_before_an_inlined_barrier(int* out, const int* in) {
+    __shared__ int s[100];
+    if (t >= 100) return;
+    put_and_wait(s, in[i]);
+    out[i] = s[99 - t];
+}

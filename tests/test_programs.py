@@ -50,6 +50,7 @@ EXPECTED = {
     "histogram": np.bincount(X),
     "atomics": [X.max(), -X.max(), 127, -1536, 68, np.bitwise_xor.reduce(X)],
     "struct_with_padding": BY_BLOCK[:, ::-1].ravel() + 1,
+    "return_before_an_inlined_barrier": X[99::-1],
     "tickets": [1] * 768,
     "compare_and_swap_loop": [X.sum()],
     "spin_lock": [120],

@@ -53,7 +53,7 @@ class Replayable(Observer):
         for at, (parameter, value) in enumerate(zip(kernel.parameters, args, strict=False)):
             if parameter.ctype.pointer and isinstance(value, np.ndarray):
                 require_contiguous(value)
-                array = value if value.flags.writeable or parameter.ctype.const else value.copy("K")
+                array = value if value.flags.writeable or parameter.read_only else value.copy("K")
                 data = array.reshape(-1, order="A").view(np.uint8)
                 region = Region(
                     "global",

@@ -82,7 +82,7 @@ def _check_array(kernel: Kernel, parameter: Parameter, region: Region) -> None:
 
 
 def bind(kernel: Kernel, values: Sequence[object]) -> tuple[dict[str, Region], dict[Region, bool]]:
-    """The parameters' memory, and the arrays passed, each with whether it is only ever const."""
+    """The parameters' memory, and the arrays passed, each with whether it is only read."""
     if len(values) != len(kernel.parameters):
         counts = f"takes {len(kernel.parameters)} arguments, but got {len(values)}"
         absent = ", ".join(f"`{each}`" for each in kernel.parameters[len(values) :])
@@ -97,5 +97,5 @@ def bind(kernel: Kernel, values: Sequence[object]) -> tuple[dict[str, Region], d
             if region not in arrays:
                 region.name, region.ctype = parameter.name, parameter.ctype
                 _check_array(kernel, parameter, region)
-            arrays[region] = arrays.get(region, True) and parameter.ctype.const
+            arrays[region] = arrays.get(region, True) and parameter.read_only
     return parameters, arrays

@@ -24,12 +24,11 @@ STRING_FORM, NUMBER_FORMS = 8, (13, 15)
 
 @dataclass(frozen=True)
 class CType:
-    """For a pointer or an array, `size`, `dtype` and `const` describe an element."""
+    """For a pointer or an array, `size` and `dtype` describe an element."""
 
     text: str = "void"
     size: int = 1
     dtype: DType | None = None  # of a scalar, or of a struct whose members all agree
-    const: bool = False
     pointer: bool = False
     shape: tuple[int, ...] = ()
 
@@ -123,7 +122,7 @@ def _ctype(entries: dict[int, _Entry], user: _Entry, follow: bool = True) -> CTy
         lengths = [c.values.get(COUNT, c.values.get(UPPER_BOUND, -1) + 1) for c in entry.children]
         return replace(inner, shape=(*lengths, *inner.shape))
     if entry.tag == CONST and not inner.pointer:
-        return replace(inner, text="const " + inner.text, const=True)
+        return replace(inner, text="const " + inner.text)
     return inner  # typedef, volatile, restrict
 
 

@@ -105,7 +105,9 @@ def _private(code: Code, batch: Batch) -> dict[str, memory.Region]:
 def _straggler(barrier: Block, waiting: dict[Block, Lanes], frame: Frame) -> Block | None:
     """What must run before a barrier can open, if anything; an error if it never can."""
     batch, arrived, line = frame.batch, waiting[barrier].mask, barrier.body[0].line
-    returns, works_first = early_returns(batch.launch.kernel.source, line)
+    kernel = batch.launch.kernel  # the barrier may be in a function that was inlined into it
+    signs = (early_returns(kernel.source, at) for at in (line, kernel.code.function.body[0].line))
+    returns, works_first = map(any, zip(*signs, strict=True))
     expected = (
         batch.alive if returns or frame.depth else np.arange(batch.width) < batch.launch.threads
     )

@@ -114,3 +114,24 @@ def analyse(function: Function) -> list[Block]:
     for block in reversed(order):
         block.ends = not block.body and all(after.ends for after in block.next)
     return blocks
+
+
+def may_write_through(function: Function) -> set[str]:
+    """The names, of parameters among others, that an address written to could be made from.
+
+    A pointer that is itself stored, or passed to a call, counts too.
+    """
+    made_from: dict[str, set[str]] = {}
+    todo: list[str] = []
+    for each in function.body:
+        sources = {name for operand in each.sources for name in names(operand)}
+        if each.op in ("st", "atom", "red"):
+            todo += sources
+        elif each.op != "ld" or "param" in each.mods:
+            for result in each.results:
+                made_from.setdefault(result, set()).update(sources)
+    found = set(todo)
+    for name in todo:
+        todo += made_from.get(name, set()) - found
+        found |= made_from.get(name, set())
+    return found

@@ -24,6 +24,10 @@ MAX_STEPS = 10_000_000  # in a batch, without reaching new memory
 BATCH_LANES, BATCH_SHARED_BYTES, BATCH_LOCAL_BYTES = 2**16, 2**21, 2**25
 QUIET_SECONDS = 3.0
 
+# Once glibc has freed one large block, it keeps smaller ones for reuse. Until then it hands each
+# batch's registers back to the system, and the page faults halve our speed.
+np.empty(30 * 2**20, np.uint8)
+
 
 def whole_number(what: str, value: object) -> int:
     """PyCUDA takes only Python's own int for sizes and addresses."""

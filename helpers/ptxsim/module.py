@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import debuginfo, memory, ptx, runtime
+from . import debuginfo, flow, memory, ptx, runtime
 from .compiler import compile_ptx
 from .debuginfo import UNKNOWN, CType
 from .errors import CompileError, LogicError, plain
@@ -24,6 +24,7 @@ class Parameter:
     ctype: CType
     symbol: str
     size: int
+    read_only: bool  # of a pointer: the kernel never writes through it
 
     def __str__(self) -> str:
         return f"{self.ctype.text} {self.name}"
@@ -142,8 +143,15 @@ class Module:
         declared = self.info.parameters.get(name, [])
         if len(declared) != len(function.params):  # no debug entry: only the sizes are known
             declared = [("", CType(f"{each.size}-byte value")) for each in function.params]
+        written = flow.may_write_through(function)
         parameters = [
-            Parameter(called or f"#{at}", ctype, variable.name, variable.size)
+            Parameter(
+                called or f"#{at}",
+                ctype,
+                variable.name,
+                variable.size,
+                variable.name not in written,
+            )
             for at, (variable, (called, ctype)) in enumerate(
                 zip(function.params, declared, strict=True)
             )

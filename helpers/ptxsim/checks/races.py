@@ -87,7 +87,7 @@ class Races(Observer):
         if region.space not in ("global", "shared") or region in self.found or "cas" in mods:
             return
         if access.kind == "load" and self.batch.launch.arrays.get(region):
-            return  # passed only as const
+            return  # the kernel never writes to it
         shadow = self.shadows.get(region)
         if shadow is None or access.size < shadow.grain:
             shadow = self.shadows[region] = Shadow(region, access.size)

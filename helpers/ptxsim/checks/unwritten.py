@@ -27,8 +27,8 @@ class Unwritten(Observer):
         if batch.blocks.start == 0:
             # A kernel that claims its slots with atomics may well leave some unclaimed.
             claims_slots = batch.launch.kernel.uses("atom")
-            for region, is_const in batch.launch.arrays.items():
-                region.unfilled_ok, region.written = is_const or claims_slots, False
+            for region, read_only in batch.launch.arrays.items():
+                region.unfilled_ok, region.written = read_only or claims_slots, False
 
     def access(self, access: Access) -> None:
         region = access.region

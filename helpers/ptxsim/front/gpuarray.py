@@ -29,7 +29,7 @@ def _elementwise(op: Any, reflected: bool = False, in_place: bool = False) -> Ca
         # As in PyCUDA, elements are paired by their place in memory, whatever the strides.
         operands = self._flat(), other._flat() if isinstance(other, GPUArray) else other
         dtype = np.result_type(*operands)  # also of `/` and of comparisons
-        if op is np.divide and dtype.kind != "f" and np.isscalar(other) and not reflected:
+        if op is np.divide and dtype.kind in "iu" and np.isscalar(other) and not reflected:
             raise plain(struct.error("PyCUDA cannot divide integers by a number; use astype."))
         with np.errstate(all="ignore"):
             values = np.asarray(op(*operands[:: -1 if reflected else 1]))
