@@ -23,7 +23,7 @@ from numba import cuda
 import cudalab
 from cudalab import backend
 from cudalab.bench.rungs import RUNGS
-from cudalab.files import COURSE
+from cudalab.files import COURSE, shipped_kernel
 
 
 def seconds(action: Callable[[], object], repeats: int = 3) -> float:
@@ -69,10 +69,8 @@ def _numba_add(c: Any, a: Any, b: Any) -> None:
 
 def redraws() -> dict[str, float]:
     """The explorer of lesson 03, from a control's change to the new picture."""
-    source, (c, a, b) = (
-        cudalab.read_kernel(COURSE / "kernels/add.cu"),
-        np.ones((3, 70, 100), np.float32),
-    )
+    source = shipped_kernel("add.cu")
+    c, a, b = np.ones((3, 70, 100), np.float32)
 
     def trace(y: int) -> Any:
         return cudalab.trace(

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cudalab import backend, nvtools, read_kernel
+from cudalab import backend, nvtools
 from cudalab.bench.measure import INPUTS, Work, ceil_div, real
 from cudalab.bench.run import SHAPES
 from cudalab.bench.rungs import RUNGS
 from cudalab.exercises.kernels import TASKS
 from cudalab.exercises.marking import Trial
-from cudalab.files import COURSE
+from cudalab.files import shipped_kernel
 from cudalab.nvtools import Job
 
 RAGGED = [(1, 1), (33, 65), (257, 131), (1001, 7), (5, 1003)]
@@ -37,9 +37,6 @@ def rung(op: str, name: str, shape: tuple[int, int], dtype: type) -> Job:
 
 
 def correct_kernels() -> Iterator[Job]:
-    def source(name: str) -> str:
-        return read_kernel(COURSE / "kernels" / name)
-
     for shape in RAGGED:
         for op, names in RUNGS.items():
             yield from (
@@ -48,7 +45,7 @@ def correct_kernels() -> Iterator[Job]:
         for name, task in TASKS.items():
             trial = Trial(task, shape)
             yield Job(
-                source(f"solutions/{name}.cu"),
+                shipped_kernel(f"solutions/{name}.cu"),
                 name,
                 [*trial.arrays, *trial.sizes],
                 trial.grid,
@@ -62,7 +59,7 @@ def correct_kernels() -> Iterator[Job]:
             ("copy.cu", "copy_offset", n + 3, [n, 3]),
         ]:
             args = [np.zeros(n, np.float32), np.ones(length, np.float32), *map(np.int32, scalars)]
-            yield Job(source(file), name, args, (ceil_div(n, 256), 1), (256, 1, 1))
+            yield Job(shipped_kernel(file), name, args, (ceil_div(n, 256), 1), (256, 1, 1))
 
 
 def sanitize() -> bool:

@@ -8,7 +8,7 @@ import cudalab
 from cudalab import record
 from cudalab.bench.peers import PEERS
 from cudalab.bench.rungs import RUNGS
-from cudalab.files import COURSE
+from cudalab.files import COURSE, shipped_kernel
 from cudalab.pictures.charts import draw_shares
 
 PAGE = COURSE / "docs" / "benchmark.md"
@@ -63,7 +63,7 @@ def main() -> None:
         for shape in CHARTED
     ]
     draw_shares(f"Measured on {shipped.card}", races).savefig(COURSE / "docs" / "climb.png")
-    source, a = cudalab.read_kernel(COURSE / "kernels/transpose.cu"), np.ones((64, 64), np.float32)
+    source, a = shipped_kernel("transpose.cu"), np.ones((64, 64), np.float32)
     traced = cudalab.trace(
         source, "transpose_elements", a.copy(), a, 64, 64, block=(32, 32, 1), grid=(2, 2)
     )

@@ -73,3 +73,8 @@ def read_kernel(name: str | os.PathLike[str]) -> str:
     if (size := path.stat().st_size) > MAX_SOURCE_BYTES:
         raise plain(ValueError(f"{path} has {size:,} bytes; the limit is {MAX_SOURCE_BYTES:,}"))
     return decode(path.read_bytes(), str(path))
+
+
+def shipped_kernel(name: str) -> str:
+    """The course's own copy of a kernel file, whatever the current folder holds."""
+    return read_kernel(COURSE / "kernels" / name)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from ptxsim import memory
-from ptxsim.arguments import Pointer, require_contiguous
+from ptxsim.arguments import Pointer, as_bytes, require_contiguous
 from ptxsim.checks import all_checks
 from ptxsim.errors import plain
 from ptxsim.launch import Launch
@@ -54,11 +54,10 @@ class Replayable(Observer):
             if parameter.ctype.pointer and isinstance(value, np.ndarray):
                 require_contiguous(value)
                 array = value if value.flags.writeable or parameter.read_only else value.copy("K")
-                data = array.reshape(-1, order="A").view(np.uint8)
                 region = Region(
                     "global",
                     array.nbytes,
-                    data,
+                    as_bytes(array),
                     uploaded=array.dtype,
                     disordered=np.isfortran(array),
                 )

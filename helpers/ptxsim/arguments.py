@@ -31,6 +31,11 @@ def require_contiguous(array: Array) -> None:
         raise plain(ValueError(f"ndarray is not contiguous: {mend}"))
 
 
+def as_bytes(array: Array) -> Array:
+    """A view of a contiguous array's memory, in the order in which it lies."""
+    return array.reshape(-1, order="A").view(np.uint8)
+
+
 def _wanted(parameter: Parameter) -> str:
     ctype = parameter.ctype
     if ctype.pointer:

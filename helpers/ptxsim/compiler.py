@@ -120,12 +120,13 @@ def _meaningful(options: Sequence[str]) -> tuple[str, ...]:
 def _explain(source: str, log: str) -> str:
     found = re.findall(rf"{FILE}[(:](\d+)[\d:)]* (?:fatal |catastrophic )?error[^:\n]*: (.*)", log)
     last = source.rstrip().count("\n") + 1  # a missing brace is noticed after the last line
-    errors = list({min(int(line), last): text.strip() for line, text in found[::-1]}.items())
-    shown = [f"line {line}: {text}{quote(source, line)}" for line, text in sorted(errors)[:3]]
+    errors: dict[int, str] = {}  # the first on each line
+    for line, text in found:
+        errors.setdefault(min(int(line), last), text.strip())
+    shown = [f"line {line}: {errors[line]}{quote(source, line)}" for line in sorted(errors)[:3]]
     message = "\n".join(shown) or log.strip()[:1000]
-    return "\n".join(
-        [message, *(hint for sign, hint in _HINTS.items() if re.search(sign, message))]
-    )
+    hints = [hint for sign, hint in _HINTS.items() if re.search(sign, message)]
+    return "\n".join([message, *hints])
 
 
 @functools.lru_cache(maxsize=128)

@@ -99,8 +99,7 @@ class Module:
         """Memory for a variable, under its C name."""
         region = memory.fresh(variable.space, size, copies)
         name = re.sub(r"_ZZ.*E\d+(?=[A-Za-z_])", "", variable.name)
-        unknown = name, UNKNOWN
-        region.name, region.ctype = self.info.variables.get(variable.name, unknown)
+        region.name, region.ctype = self.info.variables.get(variable.name, (name, UNKNOWN))
         if region.ctype.pointer and size == 8:
             region.ctype = CType(region.ctype.text, 8)
         return region

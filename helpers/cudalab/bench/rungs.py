@@ -9,7 +9,7 @@ import numpy as np
 
 from ptxsim.launch import MAX_GRID
 
-from ..files import COURSE, read_kernel
+from ..files import shipped_kernel
 from .measure import Launcher, ceil_div, compiled, real
 
 THIN = 128  # a side shorter than this gets the thin kernel
@@ -26,7 +26,7 @@ class Plan:
 
     @property
     def source(self) -> str:
-        return read_kernel(COURSE / "kernels" / self.file)
+        return shipped_kernel(self.file)
 
     @property
     def fits(self) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import backend
-from ..files import COURSE, read_kernel
+from ..files import shipped_kernel
 from .measure import Work, ceil_div, compiled, time_launches
 from .rungs import RUNGS
 
@@ -71,7 +71,7 @@ def sizes(nrow: int, ncol: int) -> dict[str, float]:
 
 def _copies(name: str, steps: list[int], nrow: int, ncol: int) -> dict[str, float]:
     work = Work("transpose", (nrow, ncol), np.float32)  # for its two arrays
-    kernel, gbps = compiled(read_kernel(COURSE / "kernels" / "copy.cu"), name), {}
+    kernel, gbps = compiled(shipped_kernel("copy.cu"), name), {}
     for step in steps:
         n = work.size // step if name == "copy_stride" else work.size - step
         arguments = work.out, work.inputs[0], np.int32(n), np.int32(step)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arguments import same_type
+from ..arguments import as_bytes, same_type
 from ..errors import warn
 from ..memory import POISON, Region
 from ..observer import Access, Observer
@@ -84,7 +84,7 @@ def check_download(region: Region, host: Array) -> None:
         warn(f"{what}, so rows will arrive as columns. Use np.ascontiguousarray on it.")
     if not region.blank or region.unfilled_ok or host.dtype.kind == "V" or host.nbytes < 4:
         return
-    words = host.reshape(-1, order="A").view(np.uint8)[: host.nbytes // 4 * 4].view(np.uint32)
+    words = as_bytes(host)[: host.nbytes // 4 * 4].view(np.uint32)
     missed = words[:: max(1, host.itemsize // 4)] == POISON
     if host.itemsize < 4:  # each word stands for several cells
         missed = missed[np.minimum(np.arange(host.size) * host.itemsize // 4, missed.size - 1)]

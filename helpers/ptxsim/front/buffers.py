@@ -6,7 +6,7 @@ import numpy as np
 import psutil
 
 from .. import memory
-from ..arguments import check_dtype, require_contiguous
+from ..arguments import as_bytes, check_dtype, require_contiguous
 from ..checks.unwritten import check_download
 from ..errors import LogicError, plain
 from ..launch import whole_number
@@ -83,10 +83,6 @@ def _host_array(host: Any) -> Array:
     return array
 
 
-def _as_bytes(array: Array) -> Array:
-    return array.reshape(-1, order="A").view(np.uint8)
-
-
 def _overwritten(region: Region, nbytes: int, like: Region | None = None) -> None:
     """If all of a region was replaced, it holds what `like` held, or else plain bytes."""
     if nbytes == region.size:
@@ -99,18 +95,13 @@ def _overwritten(region: Region, nbytes: int, like: Region | None = None) -> Non
 def memcpy_htod(dest: object, src: Any, stream: Stream | None = None) -> None:
     array = _host_array(src)
     region, target = device_bytes(dest, array.nbytes)
-    target[:] = _as_bytes(array)
+    target[:] = as_bytes(array)
     _overwritten(region, array.nbytes)
     if not isinstance(src, np.ndarray | np.generic):
         return
-    if (
-        not region.ctype.pointer and array.dtype != np.uint8
-    ):  # a __constant__ or __device__ variable
-        check_dtype(
-            f"The source declares `{region.ctype.text} {region.name}`",
-            array.dtype,
-            region.ctype.dtype,
-        )
+    if not region.ctype.pointer and array.dtype != np.uint8:  # a variable from get_global
+        declared = f"The source declares `{region.ctype.text} {region.name}`"
+        check_dtype(declared, array.dtype, region.ctype.dtype)
     if target.ctypes.data == region.data.ctypes.data:
         region.uploaded, region.disordered = array.dtype, np.isfortran(array)
     elif region.uploaded != array.dtype:  # several types share this allocation
@@ -120,7 +111,7 @@ def memcpy_htod(dest: object, src: Any, stream: Stream | None = None) -> None:
 def memcpy_dtoh(dest: Any, src: object, stream: Stream | None = None) -> None:
     array = _host_array(dest)
     region, source = device_bytes(src, array.nbytes)
-    _as_bytes(array)[:] = source
+    as_bytes(array)[:] = source
     check_download(region, array)
 
 

@@ -205,9 +205,8 @@ def to_gpu(ary: Any, allocator: Any = None, stream: Stream | None = None) -> GPU
         raise plain(AttributeError(f"to_gpu takes a NumPy array, not a {type(ary).__name__}."))
     if ary.flags.forc:
         return empty_like(ary).set(np.asarray(ary))
-    axes = np.argsort(
-        [-stride for stride in ary.strides], kind="stable"
-    )  # gaps go, the order stays
+    # As in PyCUDA, the gaps are closed but the axes keep their order in memory.
+    axes = np.argsort([-stride for stride in ary.strides], kind="stable")
     return to_gpu(np.ascontiguousarray(np.transpose(ary, axes))).transpose(np.argsort(axes))
 
 
