@@ -1,5 +1,6 @@
 """Real PyCUDA against the expectations that the simulator is held to."""
 
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -44,3 +45,12 @@ def test_live_races_studies_and_profiles_take_a_learners_own_kernel(gpu_env):
     command = [sys.executable, "-m", "pytest", "-q", "--backend=gpu", "tests/live_checks.py"]
     done = subprocess.run(command, cwd=ROOT, env=gpu_env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-6000:]
+
+
+@pytest.mark.parametrize("name", ["memory", "kernels", "cplusplus"])
+def test_whole_programs_print_the_same_through_nvcc(name, gpu_env):
+    path = ROOT / "tests" / "whole" / f"{name}.cu"
+    command = [sys.executable, "-m", "cudalab", "run", path]
+    done = subprocess.run(command, env=gpu_env, capture_output=True, text=True)
+    assert done.returncode == 0 and "Running on a GPU" in done.stderr, done.stderr
+    assert done.stdout.splitlines() == re.findall(r"// > (.*)", path.read_text("utf-8"))
