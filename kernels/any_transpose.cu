@@ -2,16 +2,17 @@
 // matrix. It moves bits, so WORD is any type of the elements' size. Each side may be 2**31 - 1.
 #ifndef WORD
 #define WORD unsigned
-#define H 64      // a block writes H rows of `in`
-#define W 64      // and W columns
-#define EXTRA 8   // rows above those, so that its stores can start on a sector: S, or 0
+#define H 128      // a block writes H rows of `in`
+#define W 32       // and W columns; a side that is longer than THREADS is a multiple of it
+#define EXTRA 8    // rows above those, so that its stores can start on a sector: S, or 0
 #define THREADS 512
+#define PREFETCH 1
 #endif
 #define S (32 / (unsigned)sizeof(WORD))  // elements in a sector
 
 // A load that asks the L2 cache to fetch the whole 256 bytes around it (sm_80 and later).
 __device__ WORD fetch(const WORD* p) {
-#if __CUDA_ARCH__ >= 800
+#if PREFETCH && __CUDA_ARCH__ >= 800
     unsigned four;
     unsigned long long eight;
     if (sizeof(WORD) == 4) asm("ld.global.nc.L2::256B.b32 %0, [%1];" : "=r"(four) : "l"(p));
@@ -22,37 +23,53 @@ __device__ WORD fetch(const WORD* p) {
 #endif
 }
 
-// Each row of the grid is a band of the matrix, `down` tiles tall, and its blocks go down the
-// band's columns. So the bytes that one column prefetches are still in L2 for the next.
-__global__ void __launch_bounds__(THREADS)
-transpose_any(void* __restrict__ to, const void* __restrict__ from,
-              unsigned nrow, unsigned ncol, unsigned down) {
-    const unsigned LOADS = ((H + EXTRA) * W + THREADS - 1) / THREADS;
-    const unsigned STORES = (H * W + THREADS - 1) / THREADS;
-    __shared__ WORD tile[H + EXTRA][W % 4 ? W : W + 1];
-    unsigned row0 = (blockIdx.y * down + blockIdx.x % down) * H - EXTRA;  // below 0 this wraps
-    unsigned col0 = blockIdx.x / down * W;
-    const WORD* in = (const WORD*)from + (long long)(int)row0 * ncol + col0;  // the tile's corner
-    WORD* out = (WORD*)to + (long long)col0 * nrow + (int)row0;
+// Threads that a multiprocessor should hold. Those of a small block need more registers.
+#define ROOMY (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+#define RESIDENT (!ROOMY ? 1024 : THREADS > 128 ? 2048 : 1536)
 
-    WORD held[LOADS];
+// Blocks go down the columns of tiles, so the bytes that one column prefetches are still in L2 for
+// the next. For that, and for the grid's limits, blockIdx.z picks a band of rows or of columns.
+//
+// At this speed there is time for only about 40 instructions an element. So the threads cover whole
+// lines of the tile, and each keeps its place in a line, while its pointer moves on by a fixed step.
+__global__ void __launch_bounds__(THREADS, RESIDENT / THREADS)
+transpose_any(void* __restrict__ to, const void* __restrict__ from,
+              unsigned nrow, unsigned ncol, unsigned band_rows, unsigned band_cols) {
+    __shared__ WORD tile[H + EXTRA][W % 4 ? W : W + 1];
+    unsigned t = threadIdx.x % THREADS;  // the % changes nothing, but tells the compiler the range
+    unsigned row0 = blockIdx.z * band_rows + blockIdx.x * H - EXTRA;  // below 0 this wraps
+    unsigned col0 = blockIdx.z * band_cols + blockIdx.y * W;
+
+    const unsigned IN_X = W < THREADS ? W : THREADS, IN_Y = THREADS / IN_X;
+    unsigned x = t % IN_X, y = t / IN_X;
+    const WORD* in = (const WORD*)from + (long long)(int)(row0 + y) * ncol + (col0 + x);
+    if (y < IN_Y) {
+        WORD held[(H + EXTRA + IN_Y - 1) / IN_Y][W / IN_X];
 #pragma unroll
-    for (unsigned k = 0; k < LOADS; ++k) {
-        unsigned i = threadIdx.x + k * THREADS, r = i / W, c = i % W;
-        bool wanted = r < H + EXTRA && row0 + r < nrow && col0 + c < ncol;
-        held[k] = wanted ? fetch(in + (size_t)r * ncol + c) : 0;
-    }
+        for (unsigned r = 0; r < H + EXTRA; r += IN_Y, in += (size_t)IN_Y * ncol)
 #pragma unroll
-    for (unsigned k = 0; k < LOADS; ++k) {
-        unsigned i = threadIdx.x + k * THREADS, r = i / W, c = i % W;
-        if (r < H + EXTRA) tile[r][c] = held[k];
+            for (unsigned c = 0; c < W; c += IN_X) {
+                bool wanted = y + r < H + EXTRA && row0 + y + r < nrow && col0 + x + c < ncol;
+                held[r / IN_Y][c / IN_X] = wanted ? fetch(in + c) : 0;
+            }
+#pragma unroll
+        for (unsigned r = 0; r < H + EXTRA; r += IN_Y)
+#pragma unroll
+            for (unsigned c = 0; c < W; c += IN_X)
+                if (y + r < H + EXTRA) tile[y + r][x + c] = held[r / IN_Y][c / IN_X];
     }
     __syncthreads();
+
+    const unsigned OUT_X = H < THREADS ? H : THREADS, OUT_Y = THREADS / OUT_X;
+    x = t % OUT_X, y = t / OUT_X;
+    WORD* out = (WORD*)to + (long long)(col0 + y) * nrow + (int)row0 + x;
+    if (y >= OUT_Y) return;
 #pragma unroll
-    for (unsigned k = 0; k < STORES; ++k) {
-        unsigned i = threadIdx.x + k * THREADS, c = i / H;
-        unsigned r = i % H + (EXTRA ? EXTRA - (col0 + c) * nrow % S : 0);  // back to a sector's edge
-        if (c < W && col0 + c < ncol && row0 + r < nrow)
-            out[(size_t)c * nrow + r] = tile[r][c];
+    for (unsigned c = 0; c < W; c += OUT_Y, out += (size_t)OUT_Y * nrow) {
+        unsigned slide = EXTRA ? EXTRA - (col0 + y + c % S) * nrow % S : 0;  // to a sector's edge
+#pragma unroll
+        for (unsigned r = 0; r < H; r += OUT_X)
+            if (y + c < W && col0 + y + c < ncol && row0 + x + slide + r < nrow)
+                (out + slide)[r] = tile[x + slide + r][y + c];
     }
 }

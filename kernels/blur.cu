@@ -1,6 +1,6 @@
 // Lesson 14: each cell becomes the mean of the 3 x 3 around it. Blocks have 32 x 8 threads.
 #ifndef ROWS
-#define ROWS 8  // of the output, for each thread of blur_strip
+#define ROWS 4  // of the output, for each thread of blur_strip
 #endif
 
 // The nearest of 0 to n - 1: beyond the picture's edge, its last cell goes on.

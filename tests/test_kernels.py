@@ -1,5 +1,7 @@
 """The course's kernels against NumPy, on seeded random shapes. Any diagnosis fails a test."""
 
+import math
+
 import numpy as np
 import pytest
 from pycuda import gpuarray
@@ -80,8 +82,10 @@ def test_part_two_is_right_at_tiny_and_ragged_sizes(op, sizes, rng):
 @pytest.mark.parametrize("dtype", ["float32", "int32", "float64", "complex64"])
 def test_transpose_moves_any_bits_through_every_kind_of_tile(dtype, rng, monkeypatch):
     monkeypatch.setattr(transposing, "SMALL_BYTES", 20_000)
-    monkeypatch.setattr(transposing, "BAND", 2)
-    for shape in (40, 50), (333, 130), (320, 65), (5003, 2), (1000, 64), (3, 4001), (1, 9), (0, 4):
+    for name, value in dict(LONG_BAND=256, SHORT_BAND=128, NARROW=70, MAX_GRID=(9, 5, 9)).items():
+        monkeypatch.setattr(transposing, name, value)
+    tiled = (67, 70), (333, 130), (320, 65), (131, 200)
+    for shape in *tiled, (5003, 2), (1000, 47), (3, 7001), (103, 200), (1, 9), (0, 4):
         a = rng.integers(256, size=(*shape, np.dtype(dtype).itemsize), dtype=np.uint8)
         a = a.view(dtype).reshape(shape)
         out = cudalab.transpose(gpuarray.to_gpu(a))
@@ -94,9 +98,11 @@ def test_every_tile_fits_in_shared_memory_and_the_grid_within_its_limits(itemsiz
     for short in range(2, 140):
         for nrow, ncol in (short, 2**31 - 1), (2**31 - 1, short), (2**30, short):
             options, _, _, grid = transposing.plan(nrow, ncol, itemsize)
-            h, w, extra, _ = (int(option.partition("=")[2]) for option in options[1:])
+            h, w, extra, threads, _ = (int(option.partition("=")[2]) for option in options[1:])
             assert (h + extra) * (w + (w % 4 == 0)) * itemsize <= 48 * 1024
-            assert grid[0] < 2**31 and grid[1] < 2**16 and grid[0] * grid[1] * h * w >= nrow * ncol
+            assert all(side <= threads or side % threads == 0 for side in (h, w))
+            assert grid[0] < 2**31 and max(grid[1:]) < 2**16
+            assert math.prod(grid) * h * w >= nrow * ncol
 
 
 def test_transpose_writes_into_a_view_and_refuses_what_it_cannot_do():

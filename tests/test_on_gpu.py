@@ -47,7 +47,7 @@ def test_live_races_studies_and_profiles_take_a_learners_own_kernel(gpu_env):
     assert done.returncode == 0, done.stdout[-6000:]
 
 
-@pytest.mark.parametrize("name", ["memory", "kernels", "cplusplus"])
+@pytest.mark.parametrize("name", ["memory", "kernels", "cplusplus", "errors"])
 def test_whole_programs_print_the_same_through_nvcc(name, gpu_env):
     path = ROOT / "tests" / "whole" / f"{name}.cu"
     command = [sys.executable, "-m", "cudalab", "run", path]

@@ -80,6 +80,13 @@ def test_a_correct_program_prints_what_it_should_and_draws_no_complaint(name, ca
     assert status == 0 and not re.search(r"line \d|Warning", said)
 
 
+def test_a_misuse_returns_what_a_gpu_does_and_is_named_even_where_that_is_success(capfd):
+    path = FOLDER / "errors.cu"
+    _, printed, said = run(path, capfd)
+    assert printed.split() == re.findall(r"// > (.*)", path.read_text("utf-8"))
+    assert said.count("A GPU lets this through") == 5
+
+
 @pytest.mark.parametrize("name", MISTAKES)
 def test_a_mistake_is_named_at_its_line(name, mistakes, capfd):
     told = []

@@ -41,7 +41,7 @@ PART_TWO = {
 }
 SWEPT_SHAPES = 40
 SWEPT_BYTES = 64e6, 2e9  # of the matrix
-SQUARES = 512, 1024, 2048, 4096
+SQUARES = 512, 723, 1024, 1447, 2048, 2897, 4096
 # Where blocks that go down whole columns, or a tile with idle cells, fall short of the copy.
 AWKWARD = [
     (465_117, 129), (233_465, 257), (100_003, 5_003), (60_003, 1_000), (30_000_001, 2),

@@ -1,6 +1,7 @@
 """`cudalab.transpose`: choose a tile for the matrix, and launch `kernels/any_transpose.cu`."""
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,11 @@ from ..base.sizes import MOST_ELEMENTS, ceil_div
 from ..hardware import stopwatch
 
 KERNEL = "transpose_any"
-SIDE = 64  # of the usual tile
-BAND = 128  # tiles
-SMALL_BYTES = 2**23  # such a matrix stays in L2, and needs many blocks more than whole sectors
+SMALL_BYTES = 50e6  # such a matrix stays in L2, and needs small blocks and no prefetch
+TILE_BYTES = 20 * 1024  # at most, of a tile that spans a short side
+# Blocks go down at most LONG_BAND rows, or L2 loses what they prefetched. Where a row has no more
+# than NARROW cells, it is better to read all of a few rows at once.
+LONG_BAND, SHORT_BAND, NARROW = 18_000, 512, 4096
 WORDS = {4: "unsigned", 8: "size_t"}
 
 
@@ -26,39 +29,44 @@ class Tile(NamedTuple):
     W: int
     EXTRA: int
     THREADS: int = 512
+    PREFETCH: int = 1
 
 
 def _tile_for(nrow: int, ncol: int, itemsize: int) -> Tile:
-    """One that spans a short side has about as many cells as the usual one."""
     sector = SECTOR // itemsize
-    cells = (SIDE + sector) * SIDE
     extra = sector if nrow % sector else 0
-    if min(nrow, ncol) >= SIDE // 2 and nrow * ncol * itemsize <= SMALL_BYTES:
-        return Tile(SIDE // 2, SIDE // 2, 0, 256)
-    if min(nrow, ncol) > SIDE:
-        return Tile(SIDE, SIDE, extra)
-    if nrow < ncol:
-        return Tile(nrow, cells // nrow // sector * sector, 0)
-    return Tile((cells // ncol - extra) // sector * sector, ncol, extra)
+    short = min(nrow, ncol)
+    if short >= 64 and nrow * ncol * itemsize <= SMALL_BYTES:
+        return Tile(32, 64, extra, THREADS=1024 // itemsize, PREFETCH=0)
+    if nrow > 128 and ncol > 64:
+        return Tile(512 // itemsize, 32, extra)
+    long = 2 ** int(math.log2(TILE_BYTES / itemsize / short))
+    return Tile(nrow, long, 0) if nrow < ncol else Tile(long, ncol, extra)
 
 
 class Plan(NamedTuple):
     options: list[str]
     scalars: list[np.uint32]
     block: tuple[int, int, int]
-    grid: tuple[int, int]
+    grid: tuple[int, int, int]
 
 
 def plan(nrow: int, ncol: int, itemsize: int) -> Plan:
     tile = _tile_for(nrow, ncol, itemsize)
-    macros = {"WORD": WORDS[itemsize], **tile._asdict()}
     tall = ceil_div(nrow + max(tile.EXTRA - 1, 0), tile.H)
     across = ceil_div(ncol, tile.W)
-    bands = min(ceil_div(tall, BAND), MAX_GRID[1]) if across > 1 else 1
-    down = ceil_div(tall, bands)
+    if across > MAX_GRID[1]:
+        bands = ceil_div(across, MAX_GRID[1])
+        grid = tall, ceil_div(across, bands), bands
+        steps = 0, grid[1] * tile.W
+    else:
+        rows = SHORT_BAND if nrow > LONG_BAND and ncol <= NARROW else LONG_BAND
+        down = ceil_div(tall, min(ceil_div(nrow, rows), MAX_GRID[2]) if across > 1 else 1)
+        grid = down, across, ceil_div(tall, down)
+        steps = down * tile.H, 0
+    macros = {"WORD": WORDS[itemsize], **tile._asdict()}
     options = [f"-D{name}={value}" for name, value in macros.items()]
-    scalars = list(map(np.uint32, (nrow, ncol, down)))
-    return Plan(options, scalars, (tile.THREADS, 1, 1), (down * across, bands))
+    return Plan(options, list(map(np.uint32, (nrow, ncol, *steps))), (tile.THREADS, 1, 1), grid)
 
 
 @functools.cache

@@ -112,6 +112,10 @@ class Allocations:
             raise Refused("InvalidValue", f"this points into {found}, and not at its start.")
         self._release(found)
 
+    def unregister(self, address: int) -> None:
+        if self.registered.pop(address, None) is None:
+            raise Refused("HostMemoryNotRegistered", "cudaHostRegister was not given this pointer.")
+
     def _release(self, found: Allocation) -> None:
         found.freed = self._reports.site
         self._busy.discard(found)

@@ -25,6 +25,12 @@ def _too_many(size: int, role: str, room: int) -> Refused:
     return Refused("InvalidValue", f"{sizes}. {_IN_BYTES}")
 
 
+def require_symbol_on_device(is_to: bool, kind: int) -> None:
+    if kind in range(len(DIRECTIONS)) and DIRECTIONS[kind].split("To")[is_to] == "Host":
+        wrong = f"it says cudaMemcpy{DIRECTIONS[kind]}, but a symbol is on the device"
+        raise Refused("InvalidMemcpyDirection", f"{wrong}. Leave the direction out.")
+
+
 class Copies:
     def __init__(
         self, process: Process, memory: Allocations, queues: Queues, reports: Reports
@@ -34,26 +40,40 @@ class Copies:
         self._queues = queues
         self._reports = reports
 
-    def _check_direction(self, kind: int, to: Allocation | None, source: Allocation | None) -> None:
+    def _check_direction(self, kind: int, to: Side, source: Side) -> None:
+        """A GPU goes by the addresses, and refuses only ordinary host memory as the device's."""
         if not 0 <= kind <= len(DIRECTIONS):
             raise Refused("InvalidMemcpyDirection", f"{kind} is no cudaMemcpyKind.")
         if kind == len(DIRECTIONS):  # cudaMemcpyDefault
             return
         said = DIRECTIONS[kind].split("To")
+        held = [self._memory.at(side.address) for side in (source, to)]
         true = [
             "Host" if not each else "Device" if each.kind == "device" else claim
-            for each, claim in zip((source, to), said, strict=True)
+            for each, claim in zip(held, said, strict=True)
         ]
-        if true != said:
-            sides = f"the source is {true[0].lower()} memory and the destination {true[1].lower()}"
-            mend = (
-                "The destination comes first, so swap the pointers. Or, to copy from the "
-                f"{true[0].lower()} to the {true[1].lower()}, write cudaMemcpy{'To'.join(true)}."
-            )
-            if true[0] == true[1]:
-                mend = "Check that each pointer is the one that you mean, with no & before it."
-            wrong = f"the direction is wrong: it says cudaMemcpy{DIRECTIONS[kind]}, but {sides}"
-            raise Refused("InvalidValue", f"{wrong} memory. {mend}")
+        if true == said:
+            return
+        is_refused = any(
+            claim == "Device" and not self._is_pinned(side)
+            for side, claim in zip((source, to), said, strict=True)
+        )
+        true = [
+            "Host" if each and each.kind == "page-locked" else side
+            for each, side in zip(held, true, strict=True)
+        ]
+        sides = f"the source is {true[0].lower()} memory and the destination {true[1].lower()}"
+        mend = (
+            "The destination comes first, so swap the pointers. Or, to copy from the "
+            f"{true[0].lower()} to the {true[1].lower()}, write cudaMemcpy{'To'.join(true)}."
+        )
+        if true != said[::-1]:
+            mend = "Check that each pointer is the one that you mean, with no & before it."
+        wrong = f"the direction is wrong: it says cudaMemcpy{DIRECTIONS[kind]}, but {sides} memory."
+        if is_refused:
+            raise Refused("InvalidValue", f"{wrong} {mend}")
+        lets = "A GPU lets this through, and copies from the second pointer to the first."
+        self._reports.at(self._reports.site, wrong, f"{lets} {mend}")
 
     def _bytes(self, side: Side, size: int, role: str) -> Array | None:
         """Of memory that we hold. The host's own is only checked."""
@@ -87,7 +107,7 @@ class Copies:
             raise Refused("InvalidPitchValue", f"{sizes}. Both count bytes.")
         into, out_of = self._memory.live(to.address), self._memory.live(source.address)
         if to.address and source.address:
-            self._check_direction(kind, into, out_of)
+            self._check_direction(kind, to, source)
         sizes_of = [span_of(side.pitch, width, height) for side in (to, source)]
         target = self._bytes(to, sizes_of[0], "the destination")
         data = self._bytes(source, sizes_of[1], "the source")

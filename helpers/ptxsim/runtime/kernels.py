@@ -9,7 +9,7 @@ import numpy as np
 from .. import findings
 from ..cards import WARP
 from ..compile.text import code_only
-from ..errors import Error, LaunchError
+from ..errors import Error
 from ..launch.arguments import Padding, Pointer
 from ..launch.host import Host, say_caveats
 from ..launch.launch import Launch
@@ -138,10 +138,8 @@ class Kernels:
         try:
             launch = Launch(kernel, values, shape[:3], shape[3:6], shape[6])
         except Error as error:
-            name = "LaunchOutOfResources" if "resources" in str(error) else "InvalidConfiguration"
-            if isinstance(error, LaunchError) or "shared is" not in str(error):
-                raise Refused(name, in_c(str(error))) from None
-            raise Refused("InvalidValue", in_c(str(error))) from None
+            name = "LaunchOutOfResources" if "resources" in str(error) else "InvalidValue"
+            raise Refused(name, in_c(str(error))) from None
         say_caveats(self._host, kernel)
         self.fetch_managed()
         with suppress(Error):  # the estimate may meet the mistake that the run will name

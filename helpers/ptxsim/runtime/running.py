@@ -13,7 +13,7 @@ from ..launch.host import Host
 from ..wording import estimated_for
 from .allocations import Allocations
 from .building import ProgramBuild
-from .copies import Copies, Side
+from .copies import Copies, Side, require_symbol_on_device
 from .crashes import Crash
 from .kernels import Faulted, Kernels
 from .process import Call, Crashed, Process, Site
@@ -71,7 +71,7 @@ class _Runtime:
             "cudaHostGetDevicePointer": self._device_pointer,
             "cudaPointerGetAttributes": memory.type_of,
             "cudaHostRegister": memory.registered.__setitem__,
-            "cudaHostUnregister": lambda address: memory.registered.pop(address, None),
+            "cudaHostUnregister": memory.unregister,
             "cudaFree": partial(self._free, False),
             "cudaFreeHost": partial(self._free, True),
             "cudaMemcpy": lambda *words: self._copy(
@@ -140,6 +140,7 @@ class _Runtime:
     def _copy_symbol(
         self, is_to: bool, twin: int, offset: int, other: int, room: int, size: int, *how: int
     ) -> None:
+        require_symbol_on_device(is_to, how[0])
         sides = Side(self._kernels.address_of(twin) + offset, -1, size), Side(other, room, size)
         self._kernels.fetch_managed()
         self._copy(sides[not is_to], sides[is_to], size, 1, *how)
@@ -148,10 +149,15 @@ class _Runtime:
     def _serve(self, call: Call) -> tuple[str, int]:
         """The error that the call returns, and its value."""
         if call.name in ("cudaGetLastError", "cudaPeekAtLastError"):
-            error = self._fault if self._is_fault_known else self._last
-            self._unchecked = None
+            error, self._unchecked = self._last, None
             self._last *= call.name == "cudaPeekAtLastError"
             return error, 0
+        error, value = self._attempt(call)
+        if error and call.name != "clock":
+            self._last = error
+        return error, value
+
+    def _attempt(self, call: Call) -> tuple[str, int]:
         if self._is_fault_known and call.name not in ("cudaDeviceReset", "clock"):
             return self._fault, 0
         if self._fault and call.name == "launch":
@@ -168,7 +174,6 @@ class _Runtime:
             failure = f"{name} fails with `{ERRORS[refusal.error][1]}`: {what.rstrip('.')}."
             self._reports.at(call.site, failure, mend)
             self._unchecked = call.site if call.name == "launch" else self._unchecked
-            self._last = refusal.error
             return refusal.error, 0
         return self._fault * self._is_fault_known, value or 0
 

@@ -27,6 +27,7 @@ ERRORS = {
     "LaunchOutOfResources": (701, "too many resources requested for launch"),
     "LaunchTimeout": (702, "the launch timed out and was terminated"),
     "Assert": (710, "device-side assert triggered"),
+    "HostMemoryNotRegistered": (713, "pointer does not correspond to a registered memory region"),
     "MisalignedAddress": (716, "misaligned address"),
     "LaunchFailure": (719, "unspecified launch failure"),
     "NotSupported": (801, "operation not supported"),
