@@ -25,7 +25,7 @@ __device__ WORD fetch(const WORD* p) {
 
 // Threads that a multiprocessor should hold. Those of a small block need more registers.
 #define ROOMY (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
-#define RESIDENT (!ROOMY ? 1024 : THREADS > 128 ? 2048 : 1536)
+#define RESIDENT (ROOMY && THREADS > 128 ? 2048 : 1024)
 
 // Blocks go down the columns of tiles, so the bytes that one column prefetches are still in L2 for
 // the next. For that, and for the grid's limits, blockIdx.z picks a band of rows or of columns.

@@ -27,7 +27,8 @@ def rng():
 @pytest.fixture(scope="session")
 def gpu_env():
     """The environment for a process on real PyCUDA. Skips the test if there is no GPU."""
-    env = os.environ | {"CUDALAB_BACKEND": "gpu"}
+    # Processes that share PyCUDA's cache can read each other's half-written files.
+    env = os.environ | {"CUDALAB_BACKEND": "gpu", "PYCUDA_DISABLE_CACHE": "1"}
     probe = [sys.executable, "-c", "import cudalab; cudalab.setup()"]
     if subprocess.run(probe, env=env, capture_output=True).returncode:
         pytest.skip("needs real PyCUDA and a GPU")

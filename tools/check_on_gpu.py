@@ -97,6 +97,7 @@ def beyond_int() -> bool:
     for op, shape in (
         ("transpose", (46_349, 46_351)),
         ("transpose", (65_100_003, 33)),
+        ("transpose", (257, 8_400_001)),
         ("add", (46_349, 46_351)),
     ):
         work = LargeWorkload(OWN[op], shape, "float32")

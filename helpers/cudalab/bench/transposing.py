@@ -14,7 +14,8 @@ from ..base.sizes import MOST_ELEMENTS, ceil_div
 from ..hardware import stopwatch
 
 KERNEL = "transpose_any"
-SMALL_BYTES = 50e6  # such a matrix stays in L2, and needs small blocks and no prefetch
+# A small matrix stays in L2, and needs no prefetch. The smaller it is, the smaller its tiles.
+TINY_BYTES, SMALL_BYTES = 12e6, 50e6
 TILE_BYTES = 20 * 1024  # at most, of a tile that spans a short side
 # Blocks go down at most LONG_BAND rows, or L2 loses what they prefetched. Where a row has no more
 # than NARROW cells, it is better to read all of a few rows at once.
@@ -36,6 +37,8 @@ def _tile_for(nrow: int, ncol: int, itemsize: int) -> Tile:
     sector = SECTOR // itemsize
     extra = sector if nrow % sector else 0
     short = min(nrow, ncol)
+    if short >= 32 and nrow * ncol * itemsize <= TINY_BYTES:
+        return Tile(32, 32, extra, THREADS=256, PREFETCH=0)
     if short >= 64 and nrow * ncol * itemsize <= SMALL_BYTES:
         return Tile(32, 64, extra, THREADS=1024 // itemsize, PREFETCH=0)
     if nrow > 128 and ncol > 64:

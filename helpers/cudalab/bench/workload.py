@@ -18,6 +18,8 @@ from ..problems.problem import Problem, Sizes
 Launcher = Callable[..., object]  # called with the output, then the inputs, as GPUArrays
 ON_DEVICE = "add", "transpose"  # support.cu can check these
 PATTERN = 2**20  # values, repeated
+# Now and then a card slows for some milliseconds, and that spoils a round of short launches.
+ROUNDS, SHORT_SECONDS = 3, 0.002
 
 
 def real(dtype: Any) -> str:
@@ -81,7 +83,10 @@ class Workload:
         return Work(self.problem.name, self.dtype.name, nrow, ncol, case)
 
     def _row(self, name: str, size: int, launch: Callable[[], object]) -> Row:
-        seconds, spread = stopwatch.time_launches(launch)
+        rounds = [stopwatch.time_launches(launch)]
+        while len(rounds) < ROUNDS and rounds[0][0] < SHORT_SECONDS:
+            rounds.append(stopwatch.time_launches(launch))
+        seconds, spread = min(rounds)
         op, dtype, nrow, ncol, case = self.work
         figures = round(size / seconds / 1e9, 3), round(seconds, 9), round(spread, 4)
         return Row(op, name, dtype, nrow, ncol, *figures, case)
