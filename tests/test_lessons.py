@@ -19,7 +19,6 @@ from support import LESSONS, ROOT
 
 by_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem[:2])
 MEANT_TO_WARN = ("01", "09")
-STORED_FROM_THE_SIMULATOR = ("12", "13", "14", "15", "16", "17")
 
 
 def cells(path, kind="code"):
@@ -135,8 +134,7 @@ def test_what_the_prose_says_of_the_counts_holds_at_any_size(size, monkeypatch):
 def test_a_lesson_says_where_it_was_stored_and_is_mostly_compared(path):
     code = cells(path)
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
-    where = "the CPU simulator" if path.name.startswith(STORED_FROM_THE_SIMULATOR) else "a GPU"
-    assert code[0].outputs[0].text.startswith(f"Running on {where}")
+    assert code[0].outputs[0].text.startswith("Running on a GPU")
     assert "are stored" in code[0].outputs[0].text and "Measured on" not in str(code)
     assert sum("nbval-ignore-output" in tags(cell) for cell in code) <= len(code) / 2
     assert sum("sizes" in tags(cell) for cell in code) == 1

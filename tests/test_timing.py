@@ -20,7 +20,7 @@ from cudalab.hardware import nvtools, record, stopwatch
 from cudalab.views.results import STUDIES
 from ptxsim.model import jobs
 from support import ROOT, cudalab_command, kernel
-from tools import publish_record
+from tools import benchmark_page
 
 BIG = 10_000, 10_000
 ADDS = lessons.entrants("add", "float32")
@@ -304,7 +304,7 @@ def test_the_whole_benchmark_runs_the_lessons_own_code(fake_gpu, monkeypatch, tm
     assert len(tuned) == 10 + 2 * 3 and set(result.studies) == set(STUDIES)
     (tmp_path / "new.json").write_text(result.to_json(), encoding="utf-8")
     assert record.load(tmp_path / "new.json") == result and result.format == 2
-    page = publish_record.tables(result)
+    page = benchmark_page.tables(result)["record"]
     assert "| `float64`, random | 2 | copy | 100.0% |" in page and "900, all equal `int32`" in page
     assert result.studies["stride"]["values"]["1"] == 0.01  # 8 * 2,000 bytes in 2 ms
     assert set(result.studies["sizes"]["values"].values()) == {2000}
@@ -363,7 +363,23 @@ def test_the_record_is_whole_and_the_docs_match_it():
     }
     assert kernels == set(json.loads(recorded.LAUNCHES.read_bytes())["launches"])
     assert set(shipped.studies) == set(STUDIES)
-    assert publish_record.tables(shipped) in (ROOT / "docs" / "benchmark.md").read_text("utf-8")
+    page = (ROOT / "docs" / "benchmark.md").read_text("utf-8")
+    assert all(section in page for section in benchmark_page.tables(shipped).values())
+
+
+def test_the_readme_quotes_the_record():
+    every = benchmark_page.standings(record.load())
+    swept = [
+        each.against("copy")
+        for each in every
+        if (each.row.nrow, each.row.ncol) in run.random_shapes(np.dtype(each.row.dtype).itemsize)
+    ]
+    text = " ".join((ROOT / "README.md").read_text("utf-8").split())
+    assert f"a median of {np.median(swept):.0%}" in text and len(swept) == 80
+    assert f"{min(swept):.1%} at worst" in text
+    for each in every:
+        if each.row.op in lessons.PART_TWO:
+            assert f"{each.against(*record.LIBRARIES):.2f}" in text
 
 
 def test_bench_without_a_gpu(tmp_path):

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from publish_record import markdown, write_section
+from benchmark_page import markdown, write_section
 
 from cudalab.base import backend
 from cudalab.base.files import COURSE, shipped_kernel

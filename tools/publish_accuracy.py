@@ -9,7 +9,7 @@ from typing import NamedTuple
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 import numpy as np
-from publish_record import markdown
+from benchmark_page import markdown
 
 import cudalab
 import timed_launches
