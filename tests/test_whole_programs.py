@@ -17,6 +17,7 @@ from cudalab.cli import commands
 from cudalab.views import cuda_cell
 from ptxsim.compile import compilers
 from ptxsim.compile.options import Options
+from ptxsim.runtime import precompiled
 from ptxsim.runtime.building import ProgramBuild
 from ptxsim.runtime.running import execute
 from support import ROOT, cudalab_command
@@ -66,7 +67,8 @@ def run(path, capfd, *words):
 @pytest.fixture(scope="module")
 def mistakes(tmp_path_factory):
     source = cudalab.read_kernel(FOLDER / "mistakes.cu")
-    build = ProgramBuild(source, [FOLDER], tmp_path_factory.mktemp("built"), simulator.card())
+    scratch = tmp_path_factory.mktemp("built")
+    build = ProgramBuild(source, [FOLDER], scratch, simulator.card(), scratch)
     return build, build.link(print)
 
 
@@ -98,6 +100,45 @@ def test_a_mistake_is_named_at_its_line(name, mistakes, capfd):
     )
     assert name.endswith(IN_A_KERNEL) or f'IF("{name}")' in said or f"// {name}" in said
     assert ("nobody checked" in said) == (name == "unchecked")
+
+
+@pytest.mark.parametrize(
+    ("top", "is_kept"),
+    [
+        ("// hello\n#include <iostream>", True),
+        ('#include "cuda_runtime.h"\n#include <sys/time.h>\n# include<iostream> // cout', True),
+        ("#define NDEBUG\n#include <iostream>", False),
+        ('#include "mine.h"\n#include <iostream>', False),
+        ("// #include <iostream>", False),
+    ],
+)
+def test_iostream_is_kept_parsed_only_where_nothing_can_change_it(top, is_kept):
+    assert precompiled.begins_with_iostream(top) == is_kept
+
+
+@pytest.mark.slow
+def test_kept_headers_change_no_diagnosis_and_a_spoilt_one_is_dropped(mistakes, tmp_path):
+    def told(built, name):
+        said = []
+        status = execute(*built, [name], simulator, said.append)
+        return status, re.sub(r"0x\w+", "", "".join(said))
+
+    def build(scratch):
+        scratch.mkdir()
+        return ProgramBuild(source, [FOLDER], scratch, simulator.card(), tmp_path / "cache")
+
+    text = (FOLDER / "mistakes.cu").read_text("utf-8").partition("\n")[2]
+    (tmp_path / "mistakes.cu").write_text(f"#include <iostream>\n{text}", encoding="utf-8")
+    source = cudalab.read_kernel(tmp_path / "mistakes.cu")
+    source.path = mistakes[0].source.path
+    first = build(tmp_path / "first")
+    built = first, first.link(print)
+    for name in MISTAKES:
+        assert told(built, name) == told(mistakes, name)
+    spoilt, *others = tmp_path.glob("cache/*/*.pch")
+    spoilt.write_bytes(b"junk")
+    assert "fill" in build(tmp_path / "second").ptx
+    assert len(others) == 2 and not spoilt.exists()
 
 
 @pytest.mark.skipif(not compilers.installed("nvrtc"), reason="needs NVRTC")

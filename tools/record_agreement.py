@@ -19,7 +19,8 @@ RECORD = Path(__file__).resolve().parents[1] / "tests" / "agree" / "h100.json"
 
 def outcome(script: Path) -> dict[str, str | None]:
     command = [sys.executable, "-u", "-m", "cudalab", "run", str(script)]
-    environment = os.environ | {"CUDALAB_BACKEND": "gpu"}
+    # Processes that share PyCUDA's cache can read each other's half-written files.
+    environment = os.environ | {"CUDALAB_BACKEND": "gpu", "PYCUDA_DISABLE_CACHE": "1"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=240)
     raised = None
     if done.returncode:

@@ -8,6 +8,8 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
+import platformdirs
+
 import ptxsim
 from ptxsim import FileText, for_learner, learners_report
 
@@ -67,7 +69,8 @@ def _program(path: Path, arguments: Sequence[str]) -> int:
         return nvcc.run(source, folders, arguments)
     _require_toolchain()
     try:
-        return ptxsim.run_program(source, folders, arguments, simulator, _tell)
+        cache = platformdirs.user_cache_path("cudalab")
+        return ptxsim.run_program(source, folders, arguments, simulator, _tell, cache)
     except (ptxsim.Error, KeyboardInterrupt) as error:
         _tell(str(error) or "Interrupted, outside any kernel.")
         return 130 if isinstance(error, KeyboardInterrupt) else 1

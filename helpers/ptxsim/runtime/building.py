@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -14,6 +13,7 @@ from ..compile.options import Options
 from ..compile.text import FileText, code_only, vet
 from ..errors import CompileError, for_learner
 from . import tables
+from .precompiled import Precompiled, begins_with_iostream, write_headers
 from .refusals import refuse_compiled, unlinked
 
 INCLUDE = Path(__file__).parent / "include"
@@ -38,35 +38,37 @@ def _closed_up(code: str) -> str:
     return code
 
 
+def _headers(card: Card) -> dict[str, str]:
+    return {
+        **dict.fromkeys(_ALREADY_IN.split(), ""),
+        **{name: own_headers()[name] for name in _OWN.split()},
+        "sim_tables.h": tables.header(card),
+        "cuda_runtime.h": (INCLUDE / "cuda_runtime.h").read_text(encoding="utf-8"),
+    }
+
+
 class ProgramBuild(Build):
-    """`source` is the main file's text, and its headers are in `folders`."""
+    """`source` is the main file's text, and its headers are in `folders`. `cache` is kept."""
 
     def __init__(
-        self, source: FileText, folders: Sequence[Path], scratch: Path, card: Card
+        self, source: FileText, folders: Sequence[Path], scratch: Path, card: Card, cache: Path
     ) -> None:
         vet(source)
         self.file = re.sub(r'["\\\n]', "_", source.path)
         self.source = self._device_code = source
         self.compiler = "clang"
         self._scratch = scratch
-        self._write_headers(card)
-        self._flags = [*self._system_flags(), *(f"-idirafter{each}" for each in folders)]
-        self._flags.append(f"-iquote{folders[0]}")
+        write_headers(scratch, headers := _headers(card))
+        (scratch / "empty").touch()
+        self._flags = [*CLANG_FLAGS, "-std=c++17", *self._system_flags()]
+        self._folders = [*(f"-idirafter{each}" for each in folders), f"-iquote{folders[0]}"]
+        self._precompiled = Precompiled(cache, headers, self._flags)
         with ThreadPoolExecutor() as pool:
             self._host = pool.submit(self._compile, "host", source, _HOST_FLAGS.split())
             self._debug = pool.submit(super()._described)
             super().__init__("clang", source, Options(), extern_c=False)
         if self._host.result().ptx is None:
             refuse_compiled(source, self._host.result().log, self.home, self.file)
-
-    def _write_headers(self, card: Card) -> None:
-        headers = dict.fromkeys(_ALREADY_IN.split(), "") | {"sim_tables.h": tables.header(card)}
-        headers |= {name: own_headers()[name] for name in _OWN.split()}
-        (folder := self._scratch / "include").mkdir()
-        for name, text in headers.items():
-            (folder / name).write_text(text, encoding="utf-8")
-        shutil.copy(INCLUDE / "cuda_runtime.h", folder)
-        (self._scratch / "empty").touch()
 
     def _system_flags(self) -> list[str]:
         """Where zig has the C and C++ libraries' headers, and the macros that they need."""
@@ -86,8 +88,13 @@ class ProgramBuild(Build):
             f"{before}\n#line 1 {json.dumps(self.file, ensure_ascii=False)}\n{_closed_up(code)}\n"
         )
         (self._scratch / f"sim-{name}.cu").write_bytes(text.encode(errors="replace"))
-        words = [*CLANG_FLAGS, *flags, "-std=c++17", "-Iinclude", "-include", "cuda_runtime.h"]
-        return call_zig(["clang", *words, *self._flags, f"sim-{name}.cu"], self._scratch)
+        rest = [*self._folders, f"sim-{name}.cu"]
+        if begins_with_iostream(code) and (
+            output := self._precompiled.compile(flags, rest, self._scratch)
+        ):
+            return output
+        words = [*self._flags, *flags, "-Iinclude", "-include", "cuda_runtime.h", *rest]
+        return call_zig(["clang", *words], self._scratch)
 
     def _run(self, code: str, *headers: str, debug: bool = False) -> Output:
         """The libraries' headers go before ours, whose macros are not meant for them."""

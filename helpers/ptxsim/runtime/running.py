@@ -248,8 +248,9 @@ def run_program(
     arguments: Sequence[str],
     host: Host,
     tell: Callable[[str], None],
+    cache: Path,
 ) -> int:
     """`folders` have its headers, and `tell` gets our words. Returns the exit status."""
     with tempfile.TemporaryDirectory(prefix="ptxsim-") as scratch:
-        build = ProgramBuild(source, folders, Path(scratch), host.card())
+        build = ProgramBuild(source, folders, Path(scratch), host.card(), cache)
         return execute(build, build.link(tell), arguments, host, tell)
