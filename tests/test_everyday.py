@@ -1,6 +1,8 @@
 """PyCUDA beyond the lessons: its kernel makers, math, random numbers and kinds of memory."""
 
 import gc
+import string
+import struct
 
 import numpy as np
 import pycuda.driver as cuda
@@ -47,7 +49,7 @@ def test_a_learners_c_gets_every_check():
     [
         ("flot *x", [], ValueError, "unknown type 'flot'"),
         ("float x", [], RuntimeError, "must be a pointer"),
-        ("float *x, float a", ["device"], TypeError, "nothing is left for `float a`"),
+        ("float *x, float a", ["device"], struct.error, "`float a`, but was given 1"),
         ("float *x", ["host"], AttributeError, "needs a GPUArray"),
         ("float *x", ["gaps"], RuntimeError, "contiguous"),
     ],
@@ -56,6 +58,19 @@ def test_bad_arguments_are_named(arguments, given, error, words):
     arrays = {"host": X, "device": up(X), "gaps": up(X)[::2]}
     with pytest.raises(error, match=words):
         ElementwiseKernel(arguments, "")(*map(arrays.get, given))
+
+
+def test_a_learners_macros_do_not_reach_our_headers():
+    source = """#include <curand_kernel.h>
+    #include <pycuda-complex.hpp>
+    extern "C" __global__ void k(int* x) {
+        if (threadIdx.x) return;
+        __syncthreads();
+        *x = A + V + N;
+    }"""
+    options = [f"-D{name}=2" for name in string.ascii_uppercase if name not in "TU"]  # as nvcc
+    kernel(source, options=options, no_extern_c=True)(x := up(np.int32([0])), block=(1, 1, 1))
+    assert x.get() == 6
 
 
 def test_fortran_order_is_named_only_where_it_is_mixed():
@@ -70,7 +85,10 @@ def test_fortran_order_is_named_only_where_it_is_mixed():
 @pytest.mark.parametrize("size", [1, 513, 70_001])
 def test_a_reduction_rounds_as_gpuarrays_sum_does(size, rng):
     x = up(rng.normal(size=size).astype(np.float32))
-    assert ReductionKernel(np.float32, "0", "a + b")(x).get() == gpuarray.sum(x).get()
+    assert (
+        ReductionKernel(np.float32, "0", "a + b", arguments="float *in")(x).get()
+        == gpuarray.sum(x).get()
+    )
     out = gpuarray.zeros(2, np.float32)
     ReductionKernel(np.float32, "0", "max(a, b)", "fabsf(v[i])", "float *v")(x, out=out[1])
     assert out.get().tolist() == [0, abs(x.get()).max()]
@@ -142,6 +160,12 @@ def test_functions_of_arrays_agree_with_numpy(ours, numpys):
     )
     assert (result.dtype, result.shape) == (expected.dtype, expected.shape)
     np.testing.assert_allclose(result.get(), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "arrays"), dict(fmod=2, ldexp=2, frexp=1, modf=1).items())
+def test_what_a_gpu_makes_junk_of_is_named(name, arrays):
+    with pytest.raises(TypeError, match=f"{name} takes any array for float32.*float64"):
+        getattr(cumath, name)(*[up(np.ones(4))] * arrays)
 
 
 def test_vector_types_go_to_kernels():

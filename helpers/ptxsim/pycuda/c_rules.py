@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, DType
-from ..errors import for_learner
+from ..errors import CompileError, for_learner
 from ..machine.instructions import arithmetic, floats
 
 BLOCK = 512  # of PyCUDA's reductions
@@ -121,3 +121,9 @@ def add_product(total: Array, a: Array, b: Array) -> Array:
         if a.dtype == total.dtype and a.dtype.kind == "f"
         else add(total, a * b)
     )
+
+
+def require_real(what: str, *dtypes: DType) -> None:
+    if any(each.kind == "c" for each in dtypes):
+        mend = "Take abs, .real or .imag first."
+        raise for_learner(CompileError(f"PyCUDA cannot {what} complex numbers. {mend}"))

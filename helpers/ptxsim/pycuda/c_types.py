@@ -1,7 +1,8 @@
 """C's names for NumPy's types, and CUDA's vector types as dtypes."""
 
 import re
-from functools import partial
+from collections.abc import Callable
+from inspect import Parameter, Signature
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -10,20 +11,18 @@ import numpy as np
 from ..arrays import Array, DType
 from ..errors import for_learner
 
-# The first name of a type is the one that we write.
+_LONG = "long" if np.dtype("long").itemsize == 8 else "long long"
+# PyCUDA knows no other names. The first of a type is the one that it writes.
 _SPELLINGS = {
     "bool": "bool",
-    "int8": "signed char, char, int8_t",
-    "uint8": "unsigned char, uint8_t",
-    "int16": "short, signed short, short int, signed short int, int16_t",
-    "uint16": "unsigned short, unsigned short int, short unsigned int, uint16_t",
-    "int32": "int, signed int, int32_t",
-    "uint32": "unsigned, unsigned int, uint32_t",
-    "int64": "long long, long long int, signed long long, signed long long int, int64_t",
-    "uint64": "unsigned long long, unsigned long long int, long long unsigned int, uint64_t",
-    "long": "long, long int, signed long, signed long int",
-    "ulong": "unsigned long, unsigned long int, long unsigned int",
-    "uintp": "size_t",
+    "int8": "signed char, char",
+    "uint8": "unsigned char",
+    "int16": "short, signed short, signed short int, short signed int",
+    "uint16": "unsigned short, unsigned short int, short unsigned int",
+    "int32": "int, signed int",
+    "uint32": "unsigned, unsigned int",
+    "int64": f"{_LONG}, {_LONG} int, signed {_LONG} int, {_LONG} signed int",
+    "uint64": f"unsigned {_LONG}, unsigned {_LONG} int, {_LONG} unsigned int",
     "float32": "float",
     "float64": "double",
     "complex64": "pycuda::complex<float>",
@@ -39,7 +38,9 @@ def get_or_register_dtype(c_names: str | list[str], dtype: Any = None) -> DType:
     names = [c_names] if isinstance(c_names, str) else c_names
     for name in names:
         if dtype is None and name not in _DTYPES:
-            mend = "Give it a dtype with pycuda.tools.register_dtype."
+            mend = f"PyCUDA's integers are char, short, int and {_LONG}, and their unsigned kinds. "
+            mend *= bool(re.search(r"_t$|long|short", name))
+            mend += "Give any other type a dtype with pycuda.tools.register_dtype."
             raise for_learner(ValueError(f"unknown type {name!r}. {mend}"))
         if dtype is not None and _DTYPES.setdefault(name, np.dtype(dtype)) != dtype:
             raise for_learner(RuntimeError(f"{name!r} is already registered to another dtype."))
@@ -77,25 +78,20 @@ class Argument(NamedTuple):
         return f"{dtype_to_ctype(self.dtype)} {'*' * self.is_array}{self.name}"
 
 
-def _make(dtype: DType, *members: Any) -> Array:
-    return np.array(members, dtype)
+def _maker(dtype: DType, axes: str) -> Callable[..., Array]:
+    signature = Signature([Parameter(axis, Parameter.POSITIONAL_OR_KEYWORD) for axis in axes])
+    return lambda *members, **named: np.array(signature.bind(*members, **named).args, dtype)
 
 
 def _vector_types() -> SimpleNamespace:
+    members = {"char": "i1", "short": "i2", "int": "i4", "long": "long", "longlong": "i8"}
+    members |= {f"u{name}": np.dtype(dtype).char.upper() for name, dtype in members.items()}
     made: dict[str, object] = {}
-    for names, most in (
-        ("char uchar short ushort int uint long ulong float", 4),
-        (
-            "longlong ulonglong double",
-            2,
-        ),
-    ):
-        for name in names.split():
-            plain = re.sub("^u", "unsigned ", name).replace("longlong", "long long")
-            for count in range(1, most + 1):
-                dtype = np.dtype([(axis, _DTYPES[plain]) for axis in "xyzw"[:count]])
-                made[f"{name}{count}"] = get_or_register_dtype(f"{name}{count}", dtype)
-                made[f"make_{name}{count}"] = partial(_make, dtype)
+    for name, member in (members | {"float": "f4", "double": "f8"}).items():
+        for count in range(1, 3 if name.endswith(("longlong", "double")) else 5):
+            dtype = np.dtype([(axis, member) for axis in "xyzw"[:count]])
+            made[f"{name}{count}"] = get_or_register_dtype(f"{name}{count}", dtype)
+            made[f"make_{name}{count}"] = _maker(dtype, "xyzw"[:count])
     return SimpleNamespace(**made)
 
 

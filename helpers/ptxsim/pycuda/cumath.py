@@ -15,15 +15,20 @@ from .streams import Stream
 
 __getattr__ = module_lacks("pycuda.cumath")
 
-_ONLY_REAL = ("fabs", "ceil", "floor", "asin", "acos", "atan", "fmod", "frexp", "ldexp", "modf")
+_ONLY_REAL = ("fabs", "ceil", "floor", "asin", "acos", "atan")
+_ONLY_FLOAT32 = ("fmod", "frexp", "ldexp", "modf")
 
 
 def _wide(name: str, array: Any) -> Array:
     if not isinstance(array, GPUArray):
         problem = f"cumath.{name} takes a GPUArray, not a {type(array).__name__}."
         raise for_learner(AttributeError(problem))
-    if array.dtype.kind == "c" and name in _ONLY_REAL:
-        raise for_learner(CompileError(f"PyCUDA has no {name} of complex numbers."))
+    mend = "Convert the array first, with .astype."
+    if name in _ONLY_FLOAT32 and array.dtype != np.float32:
+        junk = f"PyCUDA's {name} takes any array for float32, so a GPU makes junk of {array.dtype}."
+        raise for_learner(TypeError(f"{junk} {mend}"))
+    if array.dtype.kind not in ("f" if name in _ONLY_REAL else "fc"):
+        raise for_learner(CompileError(f"PyCUDA has no {name} of {array.dtype}. {mend}"))
     return array.flat().astype(np.result_type(array.dtype, np.float64))
 
 

@@ -1,6 +1,7 @@
 """`pycuda.elementwise`."""
 
 import builtins
+import struct
 from collections.abc import Sequence
 from typing import Any
 
@@ -63,13 +64,18 @@ class ElementwiseKernel(Partial):
         """The first array decides how many elements there are."""
         if range is not None and slice is not None:
             raise for_learner(TypeError("give either range or slice, and not both."))
+        if range is not None and None in (range.start, range.stop, range.step):
+            raise for_learner(TypeError("a range needs all three parts, as in slice(2, 8, 1)."))
+        if len(args) != len(self._arguments):
+            declared = ", ".join(f"`{each}`" for each in self._arguments)
+            raise for_learner(
+                struct.error(f"the kernel takes {declared}, but was given {len(args)}.")
+            )
         values = values_for(self._arguments, args)
         count = next(each.size for each in values if isinstance(each, GPUArray))
         code, bounds = self._whole, list[Any]([np.uintp(count)])
         if range is not None or slice is not None:
-            ends = (
-                slice.indices(count) if slice else (range.start or 0, range.stop, range.step or 1)
-            )
+            ends = slice.indices(count) if slice else (range.start, range.stop, range.step)
             code, bounds = self._ranged, list(map(np.int64, ends))
             count = len(builtins.range(*ends))
         grid = max(1, min(MOST_BLOCKS, -(-count // BLOCK))), 1

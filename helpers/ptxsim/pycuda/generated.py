@@ -38,7 +38,7 @@ def read_arguments(text: str) -> list[Argument]:
 
 
 def values_for(arguments: Sequence[Argument], given: Sequence[Any]) -> list[Any]:
-    """Python's numbers take the declared types. As in PyCUDA, spare arguments are dropped."""
+    """Python's numbers take the declared types. Spare arguments are dropped."""
     if len(given) < len(arguments):
         absent = ", ".join(f"`{each}`" for each in arguments[len(given) :])
         raise for_learner(TypeError(f"too few arguments: nothing is left for {absent}."))

@@ -104,6 +104,8 @@ def _joined(
 
 
 def concatenate(arrays: Sequence[GPUArray], axis: int = 0, allocator: Any = None) -> GPUArray:
+    if axis == -1:
+        raise for_learner(IndexError("PyCUDA cannot concatenate on axis -1; count it from 0."))
     result = _joined(arrays, np.concatenate, axis, allocator, "C")
     start = 0
     for each in arrays:

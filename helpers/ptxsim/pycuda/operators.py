@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..arrays import Array
-from ..errors import for_learner
+from ..errors import CompileError, for_learner
 from . import c_rules
 from .buffers import mem_alloc
 from .c_rules import alike, convert, scalar
@@ -21,6 +21,8 @@ from .streams import Stream
 def _comparison(test: Callable[[Array, Array], Array]) -> Callable[..., Any]:
     @SESSION.clock.simulating()
     def method(self: "GPUArray", other: Any) -> "GPUArray":
+        if test not in (np.equal, np.not_equal):
+            c_rules.require_real("order", self.dtype)
         if isinstance(other, GPUArray):
             return self._with_array(other, lambda x, y: test(*alike(x, y)))
         if not np.isscalar(other):
@@ -170,6 +172,8 @@ class GPUArray(DeviceArray):
         self.require_contiguous()
         if dtype == self.dtype:
             return self.copy()
+        if self.dtype.kind == "c" and np.dtype(dtype).kind != "c":
+            raise for_learner(CompileError("PyCUDA cannot drop an imaginary part. Take .real."))
         with np.errstate(all="ignore"):
             return self.like(dtype).assign(self.flat())
 
@@ -213,10 +217,12 @@ class GPUArray(DeviceArray):
 
     @SESSION.clock.simulating()
     def any(self, stream: Stream | None = None, allocator: Any = None) -> "GPUArray":
+        c_rules.require_real("test", self.dtype)
         return GPUArray((), bool, allocator or self.allocator).assign(np.array(self.flat().any()))
 
     @SESSION.clock.simulating()
     def all(self, stream: Stream | None = None, allocator: Any = None) -> "GPUArray":
+        c_rules.require_real("test", self.dtype)
         return GPUArray((), bool, allocator or self.allocator).assign(np.array(self.flat().all()))
 
     def __reduce__(self) -> tuple[Any, ...]:

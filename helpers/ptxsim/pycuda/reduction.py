@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import for_learner
+from ..errors import CompileError, for_learner
 from .c_rules import BLOCK, reduction_shape
 from .c_types import dtype_to_ctype
 from .generated import Generated, as_flat, read_arguments, values_for
@@ -59,7 +59,10 @@ class ReductionKernel(Partial):
     ) -> None:
         self.dtype_out = np.dtype(dtype_out)
         ctype = dtype_to_ctype(self.dtype_out)
-        self._arguments = read_arguments(arguments or f"{ctype} *in")
+        if not arguments:
+            example = f'such as arguments="{ctype} *in"'
+            raise for_learner(CompileError(f"PyCUDA needs the arguments declared, {example}."))
+        self._arguments = read_arguments(arguments)
         parts = {"arguments": ", ".join(map(str, self._arguments)), "neutral": neutral}
         parts["reduce_expr"] = reduce_expr
         stages = {f"{name}_stage1": map_expr or "in[i]", f"{name}_stage2": "earlier_totals[i]"}

@@ -33,9 +33,9 @@ extern "C" __global__ void {prefix}_runs(
     size_t run = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
     if (run * {run} >= n) return;
     scan_type before = {neutral};
-    if (run > 0) before = totals[run - 1];
+    if (run > 0) before = is_exclusive ? scan_step(before, totals[run - 1]) : totals[run - 1];
     for (size_t i = run * {run}; i < n && i < (run + 1) * {run}; i++) {{
-        scan_type upto = i ? scan_step(before, input[i]) : input[i];
+        scan_type upto = i || is_exclusive ? scan_step(before, input[i]) : input[i];
         output[i] = is_exclusive ? before : upto;
         before = upto;
     }}

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..errors import for_learner
-from .c_rules import alike, scalar
+from ..errors import CompileError, for_learner
+from .c_rules import alike, require_real, scalar
 from .operators import GPUArray
 from .session import SESSION
 from .streams import Stream
@@ -27,6 +27,7 @@ def _choice(test: Callable[[Array, int], Array], error: type[Exception]) -> Call
             raise for_learner(error(f"shapes do not match: {shapes}."))
         if then_.dtype != else_.dtype:
             raise for_learner(error(f"dtypes do not match: {then_.dtype} and {else_.dtype}."))
+        require_real("choose by", criterion.dtype)
         chosen = np.where(test(criterion.flat(), 0), then_.flat(), else_.flat())
         return (then_.like() if out is None else out).assign(chosen)
 
@@ -37,13 +38,25 @@ if_positive = _choice(np.greater, ValueError)
 where = _choice(np.not_equal, NotImplementedError)
 
 
+def _require_floats(*arrays: GPUArray) -> None:
+    """PyCUDA calls fmaxf, or fmax if there is a double, and that takes nothing else beside it."""
+    dtypes = {each.dtype for each in arrays}
+    kinds = {each.kind for each in dtypes}
+    if "f" not in kinds or "c" in kinds or (np.dtype(float) in dtypes and len(dtypes) > 1):
+        given = " and ".join(sorted(map(str, dtypes)))
+        mend = "Convert to one type of float first, with .astype."
+        raise for_learner(CompileError(f"PyCUDA has no maximum or minimum of {given}. {mend}"))
+
+
 def _extreme(choose: Callable[[Array, Array], Array]) -> Callable[..., GPUArray]:
     @SESSION.clock.simulating()
     def function(a: Any, b: Any, out: Any = None, stream: Stream | None = None) -> GPUArray:
         """A number is passed in the array's type, and NaN is passed over."""
-        array = a if isinstance(a, GPUArray) else b
+        if not isinstance(array := a if isinstance(a, GPUArray) else b, GPUArray):
+            raise for_learner(AttributeError("at least one of the two must be a GPUArray."))
         if isinstance(a, GPUArray) and isinstance(b, GPUArray) and b.size < a.size:
             raise for_learner(ValueError(f"GPUArrays do not broadcast: {a.shape} and {b.shape}."))
+        _require_floats(*(each for each in (a, b) if isinstance(each, GPUArray)))
         pair = (
             each.flat()[: array.size] if isinstance(each, GPUArray) else scalar(each, array.dtype)
             for each in (a, b)
@@ -62,6 +75,7 @@ def _logical(
     test: Callable[..., Array], operands: tuple[Any, ...], out: Any, allocator: Any
 ) -> Any:
     arrays = [each for each in operands if isinstance(each, GPUArray)]
+    require_real("test", *(each.dtype for each in arrays))
     if len(shapes := {each.shape for each in arrays}) > 1:
         raise for_learner(NotImplementedError(f"GPUArrays do not broadcast: shapes {shapes}."))
     if out is None:

@@ -23,8 +23,8 @@ SIM_INLINE void* memset(void* to, int byte, size_t n) { return __builtin_memset(
 // Assigned as a vector, or clang would copy 16 bytes as two halves.
 #define SIM_ASSIGN(S, T, n)                                                           \
     SIM_BOTH S& operator=(const S& from) {                                          \
-        typedef T V __attribute__((ext_vector_type(n), may_alias, aligned(alignof(S)))); \
-        *(V*)this = *(const V*)&from;                                                 \
+        typedef T _V __attribute__((ext_vector_type(n), may_alias, aligned(alignof(S)))); \
+        *(_V*)this = *(const _V*)&from;                                                 \
         return *this;                                                                 \
     }
 #define SIM_VECTORS(name, T)                                                          \

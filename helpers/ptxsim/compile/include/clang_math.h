@@ -91,8 +91,8 @@ SIM_INLINE float abs(float x) { return fabsf(x); }
 SIM_INLINE double abs(double x) { return fabs(x); }
 SIM_INLINE long labs(long x) { return abs(x); }
 SIM_INLINE long long llabs(long long x) { return abs(x); }
-template <class A, class B> SIM_BOTH auto min(A a, B b) -> decltype(a + b) { return b < a || a != a ? b : a; }
-template <class A, class B> SIM_BOTH auto max(A a, B b) -> decltype(a + b) { return b > a || a != a ? b : a; }
+template <class _First, class _Second> SIM_BOTH auto min(_First a, _Second b) -> decltype(a + b) { return b < a || a != a ? b : a; }
+template <class _First, class _Second> SIM_BOTH auto max(_First a, _Second b) -> decltype(a + b) { return b > a || a != a ? b : a; }
 
 #define SIM_BITS(name, To, From) SIM_INLINE To name(From x) { return __builtin_bit_cast(To, x); }
 SIM_BITS(__float_as_int, int, float) SIM_BITS(__int_as_float, float, int)

@@ -1,13 +1,14 @@
 // What nvcc takes from the host's headers, for both of the simulator's compilers.
+// Our headers leave free each short name that NVIDIA's do, so that a learner may pass -DA=2.
 typedef unsigned int uint;
 typedef unsigned short ushort;
 typedef unsigned long ulong;
 // As with nvcc, pow takes mixed types and the other functions of two numbers do not.
-template <class A, class B> __device__ double pow(A x, B y) { return pow((double)x, (double)y); }
-template <class A, class B> __device__ double fmin(A, B) = delete;
-template <class A, class B> __device__ double fmax(A, B) = delete;
-template <class A, class B> __device__ double fmod(A, B) = delete;
-template <class A, class B> __device__ double atan2(A, B) = delete;
+template <class _First, class _Second> __device__ double pow(_First x, _Second y) { return pow((double)x, (double)y); }
+template <class _First, class _Second> __device__ double fmin(_First, _Second) = delete;
+template <class _First, class _Second> __device__ double fmax(_First, _Second) = delete;
+template <class _First, class _Second> __device__ double fmod(_First, _Second) = delete;
+template <class _First, class _Second> __device__ double atan2(_First, _Second) = delete;
 // math_constants.h
 #define CUDART_INF_F INFINITY
 #define CUDART_NAN_F NAN
