@@ -21,7 +21,7 @@ from .streams import Stream
 def _comparison(test: Callable[[Array, Array], Array]) -> Callable[..., Any]:
     @SESSION.clock.simulating()
     def method(self: "GPUArray", other: Any) -> "GPUArray":
-        if test not in (np.equal, np.not_equal):
+        if test not in (operator.eq, operator.ne):
             c_rules.require_real("order", self.dtype)
         if isinstance(other, GPUArray):
             return self._with_array(other, lambda x, y: test(*alike(x, y)))
