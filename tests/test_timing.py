@@ -334,6 +334,13 @@ def test_a_library_is_timed_by_its_fastest_right_call(fake_gpu, monkeypatch):
     assert race.seconds["cupy"] == 2e-6 and "cupy gave a wrong sum" in repr(race)
 
 
+def test_what_only_a_first_call_does_is_not_timed():
+    lessons.definitions("16")["scratch"].cache_clear()
+    entrants = {"mine": lessons.entrants("scan", "float32")["scan_doubling"]}
+    for _ in range(2):
+        assert " recorded " in rows(cudalab.race("scan", (10**8,), entrants))["mine"]
+
+
 def test_a_histogram_is_estimated_on_its_own_values():
     entrants = {"global": lessons.entrants("histogram", "int32")["count_global"]}
     even, equal = (cudalab.race(op, (10**7,), entrants) for op in ("histogram", "histogram_equal"))

@@ -27,10 +27,8 @@ def launches() -> dict[str, object]:
             if lacking := entrants.keys() - recorded.rows_for(workload).keys():
                 sys.exit(f"The record has no {lacking.pop()}. Run the benchmark on a GPU first.")
             for name, launcher in entrants.items():
-                with ptxsim.dry_run() as timeline:
-                    launcher(workload.out, *workload.inputs)
                 row = recorded.rows_for(workload)[name]
-                found[recorded.key(row)] = recorded.describe(timeline.jobs, workload)
+                found[recorded.key(row)] = recorded.describe(workload.jobs_of(launcher), workload)
     return found
 
 

@@ -41,11 +41,9 @@ def _measure(
 
 
 def _estimate_one(name: str, launcher: Launcher, workload: Workload) -> Entry:
-    with ptxsim.dry_run() as timeline:
-        launcher(workload.out, *workload.inputs)
-    if not (jobs := timeline.jobs):
+    if not (jobs := workload.jobs_of(launcher)):
         raise for_learner(ValueError(f"{name} launched nothing at {spell(workload.sizes)}."))
-    card = timeline.card
+    card = simulator.card()
     seconds = sum(job.seconds(card) for job in jobs)
     entry = Entry(name, seconds, workload.least_bytes / seconds / 1e9, ESTIMATED)
     if row := recorded.find(jobs, workload):

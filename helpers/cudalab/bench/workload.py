@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import ptxsim
 from ptxsim import Array, for_learner
 
 from ..base import backend
@@ -95,6 +96,13 @@ class Workload:
         """Needs a GPU. `checked` is a launcher that also moves its result into `out`."""
         self.check(name, checked or launcher)
         return self._row(name, self.least_bytes, lambda: launcher(self.out, *self.inputs))
+
+    def jobs_of(self, launcher: Launcher) -> list[ptxsim.Job]:
+        """Needs the simulator. As on a GPU, what only a first call does is left out."""
+        for _ in range(2):
+            with ptxsim.dry_run() as timeline:
+                launcher(self.out, *self.inputs)
+        return timeline.jobs
 
     def time_copy(self) -> Row:
         size = self.copied_bytes

@@ -75,4 +75,6 @@ class Problem:
             scaled = [tuple(times * side for side in sides) for times in (29, 1)]
             found.append(self._first_within(CHECKED_ELEMENTS, scaled))
         cut = [tuple(min(side, most + side % 8) for side in sizes) for most in (1024, 128, 32)]
+        if self.operations:  # a product, whose longer sums would only repeat themselves
+            cut = [(nrow, cut[-1][1], ncol) for nrow, _, ncol in cut]
         return [*found, self._first_within(COUNTED_ELEMENTS, cut[len(sizes) > 1 :])]
