@@ -69,6 +69,33 @@ def test_start_mends_an_interrupted_install_and_then_needs_no_index(clone, tmp_p
     assert b"Installing" not in (tmp_path / "lab.log").read_bytes()
 
 
+# The longest goes second, so that it has one of the two workers to itself.
+def test_the_lowest_versions_beside_a_hosted_notebooks_pins(clone, tmp_path):
+    call(sys.executable, "-m", "venv", tmp_path / "env")
+    python = tmp_path / "env" / start.BIN.name / "python"
+    lowest = tmp_path / "lowest.txt"
+    lowest.write_bytes(
+        re.sub(rb">=([\d.]+)[^;\n]*", rb"==\1", (ROOT / "requirements.txt").read_bytes())
+    )
+    call(python, "-m", "pip", "install", "-r", lowest, "-r", ROOT / "tests" / "hosted.txt")
+    before = call(python, "-m", "pip", "freeze").splitlines()
+    call(python, "-m", "pip", "install", clone)
+    assert set(before) < set(call(python, "-m", "pip", "freeze").splitlines())
+    tests = [f"tests/test_{name}.py" for name in ("debug", "files", "pictures", "trace")]
+    call(
+        python,
+        "-m",
+        "pytest",
+        *start.NBVAL,
+        "-n2",
+        "--dist=loadfile",
+        "notebooks",
+        "--ignore=notebooks/17_cuda_c.ipynb",  # it needs an extra
+        *tests,
+        cwd=clone,
+    )
+
+
 def test_a_wheel_and_then_a_git_url(clone, tmp_path):
     call(sys.executable, "-m", "venv", tmp_path / "env")
     python, cudalab = (tmp_path / "env" / start.BIN.name / name for name in ("python", "cudalab"))
@@ -95,29 +122,3 @@ def test_a_wheel_and_then_a_git_url(clone, tmp_path):
     assert "1 of yours kept" in call(cudalab, "init", course, cwd=tmp_path)
     assert (course / "kernels" / "add.cu").read_bytes() == b"mine"
     assert "works" in call(cudalab, "doctor", cwd=tmp_path)
-
-
-def test_the_lowest_versions_beside_a_hosted_notebooks_pins(clone, tmp_path):
-    call(sys.executable, "-m", "venv", tmp_path / "env")
-    python = tmp_path / "env" / start.BIN.name / "python"
-    lowest = tmp_path / "lowest.txt"
-    lowest.write_bytes(
-        re.sub(rb">=([\d.]+)[^;\n]*", rb"==\1", (ROOT / "requirements.txt").read_bytes())
-    )
-    call(python, "-m", "pip", "install", "-r", lowest, "-r", ROOT / "tests" / "hosted.txt")
-    before = call(python, "-m", "pip", "freeze").splitlines()
-    call(python, "-m", "pip", "install", clone)
-    assert set(before) < set(call(python, "-m", "pip", "freeze").splitlines())
-    tests = [f"tests/test_{name}.py" for name in ("debug", "files", "pictures", "trace")]
-    call(
-        python,
-        "-m",
-        "pytest",
-        *start.NBVAL,
-        "-n2",
-        "--dist=loadfile",
-        "notebooks",
-        "--ignore=notebooks/17_cuda_c.ipynb",  # it needs an extra
-        *tests,
-        cwd=clone,
-    )
