@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +49,12 @@ def own_headers() -> dict[str, str]:
     paths = (Path(__file__).parent / "include").glob("*.h*")
     headers = {path.name: path.read_text(encoding="utf-8") for path in paths}
     return dict.fromkeys(_EMPTY.split(), "\n") | headers | {"cstdint": headers["stdint.h"]}
+
+
+def write_headers(folder: Path, headers: Mapping[str, str]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in headers.items():
+        (folder / name).write_text(text, encoding="utf-8")
 
 
 def _common_flags(options: Options) -> list[str]:
@@ -95,8 +101,7 @@ def _clang(text: str, options: Options, debug: bool) -> Output:
     flags += ["-fgpu-flush-denormals-to-zero"] * bool(flushes)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for header, body in own_headers().items():
-            (folder / header).write_text(body, encoding="utf-8")
+        write_headers(folder, own_headers())
         (folder / SOURCE_FILE).write_bytes(text.encode(errors="replace"))
         return call_zig(["clang", *flags, SOURCE_FILE], folder)
 

@@ -8,12 +8,19 @@ from pathlib import Path
 
 from ..cards import Card
 from ..compile.build import Build
-from ..compile.compilers import CLANG_FLAGS, Output, call_zig, device_flags, own_headers
+from ..compile.compilers import (
+    CLANG_FLAGS,
+    Output,
+    call_zig,
+    device_flags,
+    own_headers,
+    write_headers,
+)
 from ..compile.options import Options
 from ..compile.text import FileText, code_only, vet
 from ..errors import CompileError, for_learner
 from . import tables
-from .precompiled import Precompiled, begins_with_iostream, write_headers
+from .precompiled import Precompiled, begins_with_iostream
 from .refusals import refuse_compiled, unlinked
 
 INCLUDE = Path(__file__).parent / "include"
@@ -58,11 +65,13 @@ class ProgramBuild(Build):
         self.source = self._device_code = source
         self.compiler = "clang"
         self._scratch = scratch
-        write_headers(scratch, headers := _headers(card))
+        write_headers(scratch / "include", headers := _headers(card))
         (scratch / "empty").touch()
         self._flags = [*CLANG_FLAGS, "-std=c++17", *self._system_flags()]
         self._folders = [*(f"-idirafter{each}" for each in folders), f"-iquote{folders[0]}"]
-        self._precompiled = Precompiled(cache, headers, self._flags)
+        self._precompiled = (
+            Precompiled(cache, headers, self._flags) if begins_with_iostream(source) else None
+        )
         with ThreadPoolExecutor() as pool:
             self._host = pool.submit(self._compile, "host", source, _HOST_FLAGS.split())
             self._debug = pool.submit(super()._described)
@@ -89,9 +98,7 @@ class ProgramBuild(Build):
         )
         (self._scratch / f"sim-{name}.cu").write_bytes(text.encode(errors="replace"))
         rest = [*self._folders, f"sim-{name}.cu"]
-        if begins_with_iostream(code) and (
-            output := self._precompiled.compile(flags, rest, self._scratch)
-        ):
+        if self._precompiled and (output := self._precompiled.compile(flags, rest, self._scratch)):
             return output
         words = [*self._flags, *flags, "-Iinclude", "-include", "cuda_runtime.h", *rest]
         return call_zig(["clang", *words], self._scratch)

@@ -47,21 +47,16 @@ class Copies:
         if kind == len(DIRECTIONS):  # cudaMemcpyDefault
             return
         said = DIRECTIONS[kind].split("To")
-        held = [self._memory.at(side.address) for side in (source, to)]
-        true = [
-            "Host" if not each else "Device" if each.kind == "device" else claim
-            for each, claim in zip(held, said, strict=True)
-        ]
-        if true == said:
+        true = []
+        is_wrong = is_refused = False
+        for side, claim in zip((source, to), said, strict=True):
+            found = self._memory.at(side.address)
+            memory = found.kind if found else "ordinary"
+            true.append({"device": "Device", "managed": claim}.get(memory, "Host"))
+            is_wrong |= true[-1] != claim and memory != "page-locked"  # which both can reach
+            is_refused |= claim == "Device" and not self._is_pinned(side)
+        if not is_wrong:
             return
-        is_refused = any(
-            claim == "Device" and not self._is_pinned(side)
-            for side, claim in zip((source, to), said, strict=True)
-        )
-        true = [
-            "Host" if each and each.kind == "page-locked" else side
-            for each, side in zip(held, true, strict=True)
-        ]
         sides = f"the source is {true[0].lower()} memory and the destination {true[1].lower()}"
         mend = (
             "The destination comes first, so swap the pointers. Or, to copy from the "

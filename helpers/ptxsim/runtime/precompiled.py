@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..compile.compilers import Output, call_zig, installed
+from ..compile.compilers import Output, call_zig, installed, write_headers
 from ..compile.text import code_only
 
 # Only where nothing before it, such as a #define, could change what it means.
@@ -19,12 +19,6 @@ _AT_THE_TOP = re.compile(
 
 def begins_with_iostream(source: str) -> bool:
     return bool(_AT_THE_TOP.match(code_only(source, keep_strings=True)))
-
-
-def write_headers(folder: Path, headers: Mapping[str, str]) -> None:
-    (folder / "include").mkdir()
-    for name, text in headers.items():
-        (folder / "include" / name).write_text(text, encoding="utf-8")
 
 
 class Precompiled:
@@ -40,8 +34,8 @@ class Precompiled:
     def _make(self, parsed: Path, flags: Sequence[str]) -> None:
         self._folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._folder.parent) as name:
-            (new := Path(name, "new")).mkdir()
-            write_headers(new, self._headers)
+            new = Path(name, "new")
+            write_headers(new / "include", self._headers)
             with suppress(OSError):  # they are there already
                 new.rename(self._folder)
             words = [*flags, *self._flags, "-Xclang", "-emit-pch", "-o", "made"]

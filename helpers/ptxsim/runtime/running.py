@@ -56,7 +56,6 @@ class _Runtime:
             "kernel": lambda stub: kernels.symbols.update({stub: self._reports.site.file}),
             "variable": lambda twin: kernels.add_variable(twin, self._reports.site.file),
             "launch": kernels.launch,
-            "clock": self._read_clock,
             "callback": memory.unlock,
             "cudaSetDevice": _only_device,
             "cudaGetDeviceProperties": _only_device,
@@ -152,13 +151,15 @@ class _Runtime:
             error, self._unchecked = self._last, None
             self._last *= call.name == "cudaPeekAtLastError"
             return error, 0
+        if call.name == "clock":  # not CUDA's, so no fault touches it
+            self._read_clock()
+            return "", 0
         error, value = self._attempt(call)
-        if error and call.name != "clock":
-            self._last = error
+        self._last = error or self._last
         return error, value
 
     def _attempt(self, call: Call) -> tuple[str, int]:
-        if self._is_fault_known and call.name not in ("cudaDeviceReset", "clock"):
+        if self._is_fault_known and call.name != "cudaDeviceReset":
             return self._fault, 0
         if self._fault and call.name == "launch":
             return "", 0
