@@ -84,7 +84,7 @@ def test_transpose_moves_any_bits_through_every_kind_of_tile(dtype, rng, monkeyp
     limits = dict(TINY_BYTES=16_000, SMALL_BYTES=40_000, LONG_BAND=256, SHORT_BAND=128, NARROW=70)
     for name, value in (limits | {"MAX_GRID": (9, 5, 9)}).items():
         monkeypatch.setattr(transposing, name, value)
-    tiled = (41, 45), (67, 70), (333, 130), (320, 65), (131, 200)
+    tiled = (41, 45), (67, 70), (333, 130), (320, 65), (1000, 64), (131, 200)
     for shape in *tiled, (5003, 2), (1000, 47), (3, 7001), (103, 200), (1, 9), (0, 4):
         a = rng.integers(256, size=(*shape, np.dtype(dtype).itemsize), dtype=np.uint8)
         a = a.view(dtype).reshape(shape)
