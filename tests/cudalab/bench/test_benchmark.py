@@ -77,9 +77,9 @@ def test_a_patterns_sweep_has_round_and_ragged_sizes(problem):
     assert not set(sizes) & set(cases.PATTERNS[problem])
 
 
-def test_the_record_has_part_ones_studies_and_the_docs_match_it():
+def test_the_record_is_whole_and_the_docs_match_it():
     shipped = record.load()
-    assert set(shipped.studies) == set(STUDIES) - {"pieces", "overlap"}
+    assert set(shipped.studies) == set(STUDIES)
     page = (ROOT / "docs" / "benchmark.md").read_text("utf-8")
     assert all(section in page for section in benchmark_page.tables(shipped).values())
 

@@ -115,13 +115,7 @@ def test_cublas_gets_our_matrices_as_their_transposes(dtype, letter, monkeypatch
 
 
 def test_the_benchmark_runs_the_races_of_the_shipped_record():
-    """As docs/benchmark.md says, the record lacks part three, and the patterns' sweeps."""
-    keys = [
-        workload.key_of(OWN[case.problem], case.sizes, case.dtype)
-        for case in cases.every_case()
-        if case.problem not in lessons.PART_THREE
-        and (case.group == cases.FIXED or case.problem not in cases.SWEPT)
-    ]
+    keys = [workload.key_of(OWN[c.problem], c.sizes, c.dtype) for c in cases.every_case()]
     assert keys == [row.work for row in record.load().rows if row.name == "copy"]
 
 
