@@ -33,7 +33,6 @@ from .model.counting import Work, work_of
 from .model.extent import Extent, Extents, extents_of
 from .model.forecast import Forecast, forecast, streaming_seconds
 from .model.jobs import Job
-from .model.occupancy import ASSUMED_REGISTERS
 from .model.usage import Accesses
 from .observers.checks import Printer, run_checked
 from .observers.contents import Contents
@@ -57,7 +56,7 @@ from .toolchain.tools import versions as toolchain_versions
 from .wording import describe, plural, quote, with_article
 
 __all__ = [
-    "ASSUMED_REGISTERS", "Access", "Accesses", "Address", "Array", "BANKS", "BANK_BYTES", "Batch",
+    "Access", "Accesses", "Address", "Array", "BANKS", "BANK_BYTES", "Batch",
     "CARDS", "Card", "Contents", "Counters", "DEFAULT_BUDGET", "DType", "Dim3", "Driver", "DryRun",
     "EndlessLoop", "Error", "Extent", "Extents", "FileText", "Finding", "Forecast", "Form", "Found",
     "Geometry", "GlobalMemory", "History", "Job", "Kernel", "Kit", "Launch", "MAX_GRID",

@@ -72,7 +72,7 @@ class _Sampler:
     def _run(self, blocks: Array) -> Extents:
         """Blocks that do not run to an end get the benefit of the doubt."""
         launch = self._launch
-        with launch.kernel.module.memory.revived(launch.arrays):
+        with launch.revived():
             found = ptxsim.extents_of(launch, simulator.card(), blocks)
         if found is None:
             keys = itertools.product(launch.arrays, (False, True))

@@ -41,9 +41,8 @@ class Clock:
         self._now = 0
         self._engines = Engines()
         self._backlog: deque[Callable[[], None]] = deque()
-        self._failure: tuple[int, Error] | None = None  # the last task that has no estimate
+        self._failures: list[tuple[int, Error]] = []  # each task that has no estimate, and why
         self._last_reading: int | None = None  # how many tasks had no estimate by then
-        self._failures = 0
 
     @property
     def may_be_asked(self) -> bool:
@@ -104,8 +103,7 @@ class Clock:
             for doubt in job.doubts(card):
                 self._say(doubt)
         except Error as error:
-            self._failure = task.number, error.with_traceback(None)
-            self._failures += 1
+            self._failures.append((task.number, error.with_traceback(None)))
         if job.launch:
             slot.engine_share = min(1, job.launch.geometry.blocks / card.multiprocessors)
         if engine is not Engine.KERNELS and job.bus_bytes:
@@ -115,15 +113,16 @@ class Clock:
     def now(self) -> float:
         """Return the host's time, in seconds."""
         self._work_through()
-        if self._last_reading not in (None, self._failures):
+        if self._last_reading not in (None, len(self._failures)):
             self._say(LEFT_OUT)
-        self._last_reading = self._failures
+        self._last_reading = len(self._failures)
         return self._now / TICKS_A_SECOND
 
     def seconds_between(self, start: Task, end: Task) -> float:
         """If a launch between the two could not be estimated, its error is raised instead."""
         self._work_through()
         self._engines.settle([start, end])
-        if self._failure and start.number < self._failure[0] < end.number:
-            raise self._failure[1]
+        for number, error in self._failures:
+            if start.number < number < end.number:
+                raise error
         return (end.ends - start.ends) / TICKS_A_SECOND

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -94,7 +95,7 @@ class Launch:
             address = int.from_bytes(data, "little") if parameter.ctype.pointer else 0
             if region := kernel.module.memory.find(address):
                 self.arrays.setdefault(region, Passed([])).parameters.append(parameter)
-        self.arrays_in_structs = set(self._arrays_in_structs())
+        self._all_arrays = {*self.arrays, *self._arrays_in_structs()}
         self.label_arrays()
 
     def _arrays_in_structs(self) -> Iterator[Region]:
@@ -104,6 +105,10 @@ class Launch:
                 address = int.from_bytes(data[at : at + 8], "little")
                 if region := self.kernel.module.memory.find(address):
                     yield region
+
+    def revived(self) -> AbstractContextManager[None]:
+        """Bring back its freed arrays for a while. Thrust frees its scratch straight after use."""
+        return self.kernel.module.memory.revived(self._all_arrays)
 
     def label_arrays(self) -> None:
         for region, passed in self.arrays.items():

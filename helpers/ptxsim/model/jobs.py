@@ -53,9 +53,7 @@ class Job:
         key = self if self.depends_on_data else (card, _signature(self.launch))
         if found := self._forecasts.get(card) or _remembered.get(key):
             return found
-        # Thrust hands its kernels scratch memory inside structs, and frees it straight after.
-        arrays = {*self.launch.arrays, *self.launch.arrays_in_structs}
-        with self.launch.kernel.module.memory.revived(arrays):
+        with self.launch.revived():
             found = self._forecasts[card] = forecast(self.launch, card)
         if not self.depends_on_data:
             if len(_remembered) >= MOST_REMEMBERED:

@@ -15,9 +15,7 @@ from ..machine.memory import POISON, Region
 from ..ptx.operations import Op
 
 SKETCH = 8, 40  # rows and columns
-_WIDE = re.compile(
-    r"\b(u?int|float)[24]\b"
-)  # the types in which kernels move several halves at once
+_WIDE = re.compile(r"\b(u?int|float)[24]\b")  # the types that move several halves at once
 
 
 @dataclass

@@ -98,7 +98,8 @@ def refuse(card):
 
 @pytest.mark.parametrize(("start", "end"), [(1, 4), (4, 6), (6, 9), (1, 9)])
 def test_a_job_with_no_estimate_spoils_only_the_laps_that_hold_it(clock, start, end):
-    clock.place_job(task(5), [], Job(refuse), Engine.KERNELS)
+    for number in 5, 20:
+        clock.place_job(task(number), [], Job(refuse), Engine.KERNELS)
     if start < 5 < end:
         with pytest.raises(LogicError, match="no estimate"):
             clock.seconds_between(task(start), task(end))
