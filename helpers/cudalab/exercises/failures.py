@@ -54,7 +54,7 @@ def _draw_cells(outcome: Outcome, output: int) -> "Picture":
     from ..views.marks import mark_wrong
 
     trial = outcome.trial
-    title = f"your result for a size of {trial.words}"
+    title = f"your result at {trial.words}"
     values = trial.outputs[output], trial.expected[output]
     return mark_wrong(
         title, trial.wrong(output), trial.unwritten(output), trial.names[output], values

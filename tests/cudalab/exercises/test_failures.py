@@ -50,7 +50,7 @@ def test_a_kernel_that_cannot_be_launched_gets_only_the_reason():
         (False, True, [LUCK], None),
         (True, True, [], None),
         (True, False, [], None),
-        (False, False, [], "your result for a size of n = 6"),
+        (False, False, [], "your result at n = 6"),
     ],
 )
 def test_a_finding_takes_the_place_of_a_pattern(was_stopped, is_right, more, picture):
@@ -117,7 +117,7 @@ def test_an_overrun_is_drawn_on_the_first_vector_that_is_long_enough(found, size
 )
 def test_the_smallest_size_that_shows_something_is_drawn(sizes, where, drawn):
     lines, picture = explained(wrong_at(where), sizes, matrix)
-    assert len(lines) == 3 and picture == (drawn and f"your result for a size of {drawn}")
+    assert len(lines) == 3 and picture == (drawn and f"your result at {drawn}")
 
 
 def test_a_blank_output_is_not_drawn():
