@@ -198,6 +198,7 @@ class Card:
     lines_per_lookup: int  # L1 looks up so many lines in a wavefront
     # Cycles for which a unit is busy.
     l1_cycles: int  # with a wavefront
+    fill_cycles: float  # with each sector that a load brings into L1
     constant_cycles: int  # with each address that a warp asks of constant memory
     constant_miss_cycles: int  # with a piece that its cache lacks
     uniform_miss_cycles: int
@@ -305,6 +306,7 @@ H100 = Card(
     askew_share=0.5,
     lines_per_lookup=4,
     l1_cycles=1,
+    fill_cycles=0.1,
     constant_cycles=2,
     constant_miss_cycles=30,
     uniform_miss_cycles=30,

@@ -86,7 +86,8 @@ def _unrolling(loop: Loop, program: Program, assembler: Assembler) -> int:
     loads = {each for each in body if each.kind == "load" and each.operation.space is Space.GLOBAL}
     # NVIDIA's compiler has made four trips into one by now, but clang often leaves that undone.
     is_as_written = 0 < len(loads) < assembler.most_unrolling
-    may_store = is_as_written and all(each.operation.is_read_only for each in loads)
+    fills_a_tile = all(e.operation.space is Space.SHARED for e in body if e.kind == "store")
+    may_store = is_as_written and (fills_a_tile or all(e.operation.is_read_only for e in loads))
     is_plain = not any(
         each.waits_for
         or each.op is Op.CALL

@@ -171,7 +171,13 @@ def _overlapping(
     if on_tensor_cores:
         bounds[TENSOR] = _bound(on_tensor_cores, unit_seconds)
     copies_ahead = traffic.copied > _total(traffic.from_l2) / 2
-    overlap = Overlap(resident if has_barriers else math.inf, copies_ahead, card.tensor_hold)
+    closing = work.closing_stores(sample) * resident * cycle
+    overlap = Overlap(
+        turns=resident if has_barriers else math.inf,
+        copies_ahead=copies_ahead,
+        tensor_hold=card.tensor_hold,
+        closing=closing and min(1, closing / bounds[L2].seconds),
+    )
     return _Overlapping(bounds, overlap, traffic, life, demand, tables.walk)
 
 

@@ -23,14 +23,19 @@ class Overlap:
     turns: float
     copies_ahead: bool  # most of its loads are asynchronous, so memory works beside all else
     tensor_hold: float  # the share of a product's time in which no other instruction can start
+    closing: (
+        float  # the share of L2's bound that the last wave stores after its loops
+    )
 
     def seconds(self, bounds: Mapping[str, float]) -> float:
         """A busy part lengthens every wait. With few turns, nothing runs during a wait."""
         rates = dict(bounds)
         latency = rates.pop(LATENCY)
+        closing = self.closing * rates[L2]  # nothing is left to run beside it
+        rates[L2] -= closing
         if tensor := rates.pop(TENSOR, 0):
             rates[INSTRUCTIONS] = max(tensor, rates[INSTRUCTIONS] + self.tensor_hold * tensor)
         beside = [rates.pop(DRAM), rates.pop(L2)] if self.copies_ahead else []
         power = 1 / (1 / LATENCY_POWER + IN_STEP / self.turns)
         joined = _norm(power, _norm(RATES_POWER, *rates.values()), latency)
-        return _norm(AHEAD_POWER, joined, *beside)
+        return _norm(AHEAD_POWER, joined, *beside) + closing

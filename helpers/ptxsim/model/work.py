@@ -26,7 +26,10 @@ class Demand:
 
 
 def demand(sample: Sample, card: Card) -> Demand:
-    """Add up the sample's visits, each by its weight, and share them out over its blocks."""
+    """Add up the sample's visits, each by its weight, and share them out over its blocks.
+
+    `traffic.analyse` must have found which loads miss L1.
+    """
     found = Demand()
     runs: dict[tuple[Assembly, BasicBlock], float] = defaultdict(float)
     lanes = 0.0
@@ -50,6 +53,9 @@ def demand(sample: Sample, card: Card) -> Demand:
             cycles = weight * card.l1_cycles
             found.pipe[usual][each.line] += touch.least_wavefronts * cycles
             found.pipe[extra][each.line] += (touch.wavefronts - touch.least_wavefronts) * cycles
+            if touch.kind == "load" and touch.lines:
+                fetched = touch.miss_share * len(touch.keys)
+                found.pipe[usual][each.line] += fetched * weight * card.fill_cycles
     each_pass = {
         "float": card.float_cycles,
         "double": card.double_cycles,
@@ -70,3 +76,14 @@ def demand(sample: Sample, card: Card) -> Demand:
     if issued := sum(found.units["issue"].values()) * SCHEDULERS:
         found.active_lanes = min(WARP, lanes / issued)
     return found
+
+
+def closing_stores(sample: Sample) -> float:
+    """The sectors and headers that the average block stores after its last loop, if it has one."""
+    sent = 0
+    for visit in reversed(sample.visits):
+        if visit.basic_block.loops:
+            return sent / len(sample.blocks)
+        stores = (touch for touch in visit.touches.values() if touch.kind == "store")
+        sent += sum(touch.sectors + touch.lines for touch in stores)
+    return 0

@@ -263,6 +263,19 @@ def loop(trips, inside="add.rn.f32 %f1, %f1, 1.0"):
     )
 
 
+@pytest.mark.parametrize(("blocks", "in_the_last_wave"), [(2, 1), (4, 2), (40, 2)])
+def test_nothing_hides_the_last_waves_stores_after_its_loop(blocks, in_the_last_wave):
+    found = forecast(loop(8), blocks=blocks)  # a sector and its header, from each block
+    assert found.overlap.closing * nanoseconds(found)["L2 traffic"] == approx(2 * in_the_last_wave)
+    assert forecast("ld.param.u64 %d1, [x]; st.global.f32 [%d1], %f1").overlap.closing == 0
+
+
+def test_a_sector_that_misses_l1_also_costs_the_cycles_to_fill_it():
+    twice = "ld.param.u64 %d1, [x]; ld.global.f32 %f1, [%d1]; ld.global.f32 %f2, [%d1+4]"
+    found = forecast(twice, replace(TOY, fill_cycles=7))
+    assert nanoseconds(found)["L1 cache"] == approx(2 + 7)
+
+
 @pytest.mark.parametrize("trips", [8, 1000, 10**6])
 def test_the_trips_that_are_skipped_still_count(trips):
     found = forecast(loop(trips), replace(TOY, float_cycles=10))
@@ -289,6 +302,7 @@ def assembly_of(body):
         ("ld.global.f32 %f1, [%d1];" + ";".join(["add.rn.f32 %f1, %f1, 1.0"] * 11), 4),
         ("ld.global.nc.f32 %f1, [%d1]; st.global.f32 [%d2], %f1", 4),
         ("ld.global.f32 %f1, [%d1]; st.global.f32 [%d2], %f1", 1),
+        ("ld.global.f32 %f1, [%d1]; st.shared.f32 [%r2], %f1", 4),
     ],
 )
 def test_unrolling(inside, unrolling):

@@ -92,10 +92,11 @@ def test_half_of_the_running_blocks_wait_for_what_one_of_them_fetches(most_block
         ({"copies_ahead": True}, {L2: 1, INSTRUCTIONS: 1}, 2 ** (1 / 6)),
         ({}, {L2: 1, LATENCY: 1}, 2 ** (1 / 2.25)),
         ({"turns": 2}, {L2: 1, LATENCY: 1}, 2 ** (1 / 2.25 + 0.16)),
+        ({"closing": 0.5}, {L2: 2, INSTRUCTIONS: 1}, 1 + 2 ** (1 / 3)),
     ],
 )
 def test_how_bounds_overlap(overlap, bounds, expected):
-    usual = Overlap(turns=math.inf, copies_ahead=False, tensor_hold=0.75)
+    usual = Overlap(turns=math.inf, copies_ahead=False, tensor_hold=0.75, closing=0)
     none = dict.fromkeys([DRAM, L2, LATENCY, INSTRUCTIONS], 0)
     assert replace(usual, **overlap).seconds(none | bounds) == approx(expected)
 
