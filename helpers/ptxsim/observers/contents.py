@@ -66,14 +66,20 @@ def _declaration(region: Region) -> str:
 
 
 def _is_rim(missed: Array) -> bool:
-    """Tell whether the written cells fill a box that leaves out the first cell and the last."""
+    """Tell whether the written cells fill a box that leaves out the first cell and the last.
+
+    No margin may be wider than the box, or else it is the box that went astray.
+    """
     if missed.all() or not (missed.flat[0] and missed.flat[-1]):
         return False
     box = []
     for axis in range(missed.ndim):
         other_axes = tuple(each for each in range(missed.ndim) if each != axis)
         written = np.flatnonzero(~missed.all(axis=other_axes))
-        box.append(slice(written[0], written[-1] + 1))
+        start, stop = written[0], written[-1] + 1
+        if max(start, missed.shape[axis] - stop) > stop - start:
+            return False
+        box.append(slice(start, stop))
     return not missed[tuple(box)].any()
 
 

@@ -21,7 +21,8 @@ def _never_written(it: f.NeverWritten, terms: Terms) -> str:
     else:
         mend = "Is the grid rounded up, with x across the columns? Is the row stride right?"
     if it.filled:
-        mend += f" If the rest is spare room, copy back only the {it.filled:,} that were written."
+        written = "one that was" if it.filled == 1 else f"{it.filled:,} that were"
+        mend += f" If the rest is spare room, copy back only the {written} written."
     return "\n".join([heading, *sketch, mend])
 
 

@@ -185,6 +185,7 @@ def test_overlapping_rows_are_blamed_on_the_stride(index, change):
     [
         ("x > 0 && x < 99", (100,), "They are its edges"),
         ("x > 1 && x < 98 && y > 1 && y < 6", (8, 100), "They are its edges"),
+        ("x > 9 && x < 20", (100,), "There are enough threads"),
         ("x < 99", (100,), "There are enough threads"),
         ("x < 200", (200,), "Is the grid rounded up"),
     ],

@@ -69,6 +69,8 @@ def test_a_large_array_is_sketched_in_8_by_40_patches():
         (".##./.##.", True, 0),
         (".#.", True, 0),
         (".##", False, 0),
+        (".##.....", False, 0),
+        ("..../..../.##./....", False, 0),
         ("###/#../...", False, 4),
         ("#.#.", False, 0),
         ("...", False, 0),

@@ -23,6 +23,9 @@ MESSAGES = {
     replace(UNWRITTEN, filled=2800): (
         f"{SKETCH}{GRID} If the rest is spare room, copy back only the 2,800 that were written."
     ),
+    replace(UNWRITTEN, filled=1): (
+        f"{SKETCH}{GRID} If the rest is spare room, copy back only the one that was written."
+    ),
     replace(UNWRITTEN, is_covered=True): (
         f"{SKETCH}There are enough threads, so check the guard, the index and the row stride."
     ),
