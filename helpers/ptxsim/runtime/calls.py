@@ -67,7 +67,7 @@ class Runtime:
         self._properties = Properties(host.card(), process)
         self._streams = Streams(device, reports)
         self._graphs = Graphs(process, self._streams, reports)
-        self._copies = Copies(device, process, self.memory, self._streams, reports)
+        self._copies = Copies(device, process, self.memory, self._streams, reports, self._has_fault)
         self._kernels = Kernels(device, units, process, self.memory, self._streams, reports)
         self._blas = Blas(device, process, self.memory, self._copies, self._streams, reports)
         self._clocks = ProgramClocks(device.clock)
@@ -163,6 +163,9 @@ class Runtime:
             "cudaGraphLaunch": graphs.launch,
             "resume": graphs.resume,
         }
+
+    def _has_fault(self) -> bool:
+        return self._fault is not None
 
     def _say_estimated(self) -> None:
         self._device.host.say_once(estimated_for(self._device.host.card().label))
@@ -313,7 +316,7 @@ class Runtime:
         """The host now sees what kernels have printed, and learns of their fault."""
         self._device.host.show("".join(self._kernels.printed))
         self._kernels.printed.clear()
-        self._is_fault_known = self._fault is not None
+        self._is_fault_known = self._has_fault()
 
     def _tell_of(self, refusal: Refused, call: Call) -> None:
         name = call.name if call.name.startswith("cuda") else "this call"

@@ -1,6 +1,7 @@
 """cudaMemcpy and cudaMemset, in all their forms."""
 
 import struct
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -51,6 +52,21 @@ class _InProgram:
             self._process.write(self._side.address + number * self._side.pitch, row)
 
 
+class _Untouched:
+    """The target of a copy that is queued, but that the device never gets to."""
+
+    def __init__(self, target: Operand) -> None:
+        self.region = target.region
+        self.spans = target.spans
+        self._target = target
+
+    def read(self) -> Array:
+        return self._target.read()
+
+    def write(self, values: Array) -> None:
+        pass
+
+
 def _too_many(size: int, role: str, room: int, mend: str = _IN_BYTES) -> Refused:
     what = f"{size % 2**64:,} bytes are too many: {role} has room for {room:,}."
     return Refused(Code.INVALID_VALUE, what, mend)
@@ -86,14 +102,23 @@ def _is_byte(value: float, is_float: bool, element: DType | None) -> bool:
 
 
 class Copies:
+    """`has_fault` tells whether a kernel was stopped. As on a GPU, no later copy then arrives."""
+
     def __init__(
-        self, device: Device, process: Process, memory: Memory, streams: Streams, reports: Reports
+        self,
+        device: Device,
+        process: Process,
+        memory: Memory,
+        streams: Streams,
+        reports: Reports,
+        has_fault: Callable[[], bool],
     ) -> None:
         self._device = device
         self._process = process
         self._memory = memory
         self._streams = streams
         self._reports = reports
+        self._has_fault = has_fault
 
     def _check_direction(self, kind: int, to: Side, source: Side) -> None:
         """A GPU goes by the addresses, and refuses only ordinary host memory as the device's."""
@@ -198,6 +223,8 @@ class Copies:
         self, to: Side, source: Side, width: int, height: int, kind: int, handle: int
     ) -> None:
         target, origin, room = self._operands(to, source, width, height, kind)
+        if self._has_fault():
+            target = _Untouched(target)
         into = self._memory.live(to.address)
         out_of = self._memory.live(source.address)
         self._device.copy(target, origin, self._streams.stream_if_async(handle))
@@ -207,7 +234,7 @@ class Copies:
         if handle < NO_STREAM and not is_on_device:
             self._streams.wait_for_stream(-handle)
         is_to_host = not into or self._memory.allocations[into].kind is not Kind.DEVICE
-        if out_of and is_to_host and height == 1:
+        if out_of and is_to_host and height == 1 and not self._has_fault():
             self._device.check_download(out_of, origin.spans, room)
             if width == out_of.size and (dtype := out_of.ctype.dtype):
                 self._device.check_result(out_of, out_of.cells(dtype)[: width // dtype.itemsize])

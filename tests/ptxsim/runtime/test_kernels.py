@@ -158,6 +158,15 @@ def test_a_fault_is_learnt_at_the_next_wait_and_lasts_until_a_reset(program):
     assert program.outcome("cudaDeviceReset") == program.outcome("cudaSetDevice", 0) == (0,)
 
 
+@pytest.mark.parametrize(("call", "stream"), [("cudaMemcpy", -1), ("cudaMemcpyAsync", 0)])
+def test_a_download_after_a_fault_fails_and_brings_nothing(program, call, stream):
+    a = program.allocate(8)
+    launch(program, PUT, 1, a, 2, 0)
+    program.bytes[:8] = 7
+    assert program.outcome(call, HOST, -1, 8, a, -1, 8, 8, 1, D2H, stream) == (700,)
+    assert program.bytes[:8].tolist() == [7] * 8
+
+
 WILD = "The pointer is null, freed or not a device address"
 
 
