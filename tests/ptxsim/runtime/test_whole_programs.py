@@ -154,6 +154,25 @@ def test_every_clock_gives_the_estimate(with_clang, capfd):
     assert said.count("estimates for the H100") == 1 and "measured on this CPU" in said
 
 
+def test_short_work_is_timed_under_a_limit_on_cpu_time(with_clang, tmp_path, capfd):
+    (path := tmp_path / "mine.cu").write_text(
+        r"""#include <sys/resource.h>
+        int main() {
+            rlimit limit = {100, 100};
+            setrlimit(RLIMIT_CPU, &limit);
+            int timeless = 0;
+            for (int trial = 0; trial < 20; trial++) {
+                clock_t began = clock();
+                for (volatile int i = 0; i < 100000; i = i + 1) {}
+                timeless += clock() == began;
+            }
+            return timeless;
+        }""",
+        "utf-8",
+    )
+    assert run(path, capfd)[0] == 0
+
+
 def test_the_hosts_time_is_its_work_and_its_sleep_and_not_a_wait_for_the_system(
     with_clang, tmp_path, capfd
 ):

@@ -66,7 +66,11 @@ static word nanoseconds(clockid_t which) {
 
 // The host's time is what it spends on a CPU, and what it asks to sleep. So other work on this
 // machine changes nothing. Threads may add up to more than has passed.
-static word worked(void) { return nanoseconds(CLOCK_PROCESS_CPUTIME_ID) + slept; }
+// Under a limit on CPU time, Linux moves the process's clock only every few ms, or when a thread reads its own.
+static word worked(void) {
+    nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    return nanoseconds(CLOCK_PROCESS_CPUTIME_ID) + slept;
+}
 static word since_return(void) {
     word work = worked() - worked_then, passed = nanoseconds(CLOCK_MONOTONIC) - returned;
     return work < passed ? work : passed;
