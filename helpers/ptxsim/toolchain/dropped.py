@@ -15,6 +15,9 @@ _INSTEAD = {
     "thrust::unary_function": "a struct with no base",
     "thrust::binary_function": "a struct with no base",
     "thrust::identity": "cuda::std::identity",
+    "cub::Sum": "cuda::std::plus<>",
+    "cub::Max": "cuda::maximum<>",
+    "cub::Min": "cuda::minimum<>",
 }
 _USE = re.compile(rf"(?:\.|->)\s*({'|'.join(FIELDS.split())})\b|\b({'|'.join(_INSTEAD)})\b")
 

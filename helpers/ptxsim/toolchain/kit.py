@@ -31,6 +31,11 @@ _SAME_FOR_CLANG = """cuda.h cuda_runtime_api.h device_launch_parameters.h device
 device_atomic_functions.h driver_types.h driver_functions.h math_constants.h vector_types.h
 vector_functions.h builtin_types.h library_types.h"""
 _IN_FOLDERS = {"stdc++.h": "bits", "nvToolsExt.h": "nvtx3"}
+_STAND_INS = {  # for nvcc, with the folder and the name under which each is found
+    "sim_brief_iostream.h": ("brief", "iostream"),
+    "sim_thrust.h": ("include/thrust", "version.h"),
+    "sim_cub.h": ("include/cub", "version.cuh"),
+}
 _LIKE_GCC = """-w -Wno-c++11-narrowing -Wno-register -Wno-implicit-function-declaration
 -Wno-implicit-int -Wno-int-conversion -Wno-incompatible-pointer-types -Wno-return-mismatch
 -Wno-reserved-user-defined-literal -D_LIBCPP_ENABLE_CXX17_REMOVED_RANDOM_SHUFFLE
@@ -158,10 +163,9 @@ class Kit:
         write_headers(folder / "include", files)
         for name, home in _IN_FOLDERS.items():
             write_headers(folder / "include" / home, {name: files[name]})
-        if brief := files.get("sim_brief_iostream.h"):
-            write_headers(folder / "brief", {"iostream": brief})
-        if thrust := files.get("sim_thrust.h"):
-            write_headers(folder / "include" / "thrust", {"version.h": thrust})
+        for name, (home, other_name) in _STAND_INS.items():
+            if name in files:
+                write_headers(folder / home, {other_name: files[name]})
         write_headers(folder / "for_device" / "__math", math_headers())
         system = _system_flags(self.target, folder)
         (folder / "flags.json").write_text(json.dumps(system), "utf-8")

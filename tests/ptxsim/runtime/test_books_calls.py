@@ -1,4 +1,4 @@
-"""What books' programs ask of CUDA beyond the lessons: a second device, and older Thrust."""
+"""What books' programs ask of CUDA beyond the lessons: a second device, older Thrust and CUB."""
 
 import pytest
 
@@ -27,6 +27,7 @@ int main() {
     printf("%d %d\n", card.maxTexture1DLayered[0], card.maxTexture2DLayered[2]);
 }"""
 OLDER_THRUST = r"""#include <stdio.h>
+#include <cub/version.cuh>
 #include <thrust/functional.h>
 struct twice : thrust::unary_function<int, int> {
     __device__ result_type operator()(argument_type x) { return 2 * x; }
@@ -36,6 +37,7 @@ struct gap : thrust::binary_function<int, int, int> {
 };
 __global__ void k(int x) {
     printf("%d", gap()(twice()(thrust::identity<int>()(x)), thrust::identity<>()(1)));
+    printf(" %d %d %d", cub::Sum()(x, 1), cub::Max()(x, 1), cub::Min()(x, 1));
 }
 int main() { k<<<1, 1>>>(4); cudaDeviceSynchronize(); }"""
 
@@ -50,10 +52,11 @@ def test_calls_for_peers_find_one_device(route, tmp_path, capfd):
 
 
 @pytest.mark.slow
-def test_thrusts_dropped_functors_are_kept_with_a_note(tmp_path, capfd):
+def test_the_libraries_dropped_functors_are_kept_with_a_note(tmp_path, capfd):
     if simulator.compiler() == "clang":
         pytest.skip("needs nvcc")
     (path := tmp_path / "mine.cu").write_text(OLDER_THRUST, "utf-8")
     assert Program(path, tmp_path).run() == (0, [])
     printed, said = capfd.readouterr()
-    assert printed == "7" and said.count("CUDA 13 has dropped thrust::") == 3
+    assert printed == "7 5 4 1"
+    assert [said.count(f"CUDA 13 has dropped {each}::") for each in ("thrust", "cub")] == [3, 3]
