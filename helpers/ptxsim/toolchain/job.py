@@ -118,7 +118,7 @@ class Job:
         for file in re.findall(r"(?m)^(.+?)(?::\d+:\d+:|\(\d+\):) (?:fatal |catas\w+ )?error", log):
             if not self.kit.is_library(file):
                 self._read(os.path.normpath(file))
-        refuse_compiled(self.unit(), log)
+        refuse_compiled(self.unit(), log, self.kit.compiler, self.folder)
 
     def require(self, done: Done) -> str:
         return done.log if done.is_ok else self.refuse(done.log)

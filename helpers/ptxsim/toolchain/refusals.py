@@ -1,6 +1,10 @@
 """Why a program does not build. What the simulator lacks is refused by name."""
 
+import glob
+import os
 import re
+import shlex
+from pathlib import Path
 from typing import NoReturn
 
 from ..compile.compilers import SOURCE_FILE
@@ -34,7 +38,7 @@ _LIBRARIES = {
     "GL/|GLFW/|cuda_gl": "OpenGL",
 }
 _FAMILIES = {
-    r"(cuda\w*)?([Tt]ex(ture|\dD)|[Ss]urf(ace|\dD))|cuda\w*(Array|Channel|Resource)": (
+    r"(cuda\w*)?([Tt]ex(ture|\dD)|[Ss]urf(ace|\dD))|cuda\w*(Array|Channel|Resource|ReadMode)": (
         "textures, surfaces and their arrays"
     ),
     r"cuda\w*(Graph(?!ics)|Capture)": "this call for graphs",
@@ -54,21 +58,42 @@ _UNDECLARED = re.compile(
     rf'|identifier "{_CUDAS_NAME}" is undefined$|^(texture) is not a template'
 )
 _FROM_A_KERNEL = re.compile(
-    r"__global__ function .* in __(global|device)__|from __(global|device)__.*__global__"
+    r"kernel launch from __device__"
+    r"|__global__ function .* in __(global|device)__|from __(global|device)__.*__global__"
 )
+# CUDA 12 dropped these two, so a GPU would not help.
+_TEXTURE_REFERENCE = r"texture|cuda(Bind|Unbind)(Texture|Surface)\w*"
+_WAIT_IN_A_KERNEL = re.compile(r"__host__ function.{1,2}cudaDeviceSynchronize\b")
 _NEEDS_GPU = "The simulator does not have {}; it needs an NVIDIA GPU."
 
 
 def _lacking(name: str) -> str:
+    if re.fullmatch(_TEXTURE_REFERENCE, name):
+        return (
+            f"CUDA 12 dropped texture and surface references ({name}). Read a plain array, or use "
+            "a texture object, which needs an NVIDIA GPU."
+        )
     for sign, family in _FAMILIES.items():
         if re.match(sign, name):
             return _NEEDS_GPU.format(f"{family} ({name})")
     return f"The simulator has no {name}. Check its spelling; if CUDA has it, it needs a GPU."
 
 
-def _missing(header: str) -> str:
+def _home_of(header: str, folder: Path) -> str | None:
+    """Find the one folder below, above or beside this one that has a header."""
+    near = (each for place in ("*", "..", "../*") for each in glob.glob(place, root_dir=folder))
+    homes = [each for each in near if os.path.isfile(folder / each / header)]
+    return homes[0] if len(homes) == 1 else None
+
+
+def _missing(header: str, compiler: str, folder: Path) -> str:
+    if home := _home_of(header, folder):
+        option = shlex.quote(f"-I{home}")
+        return f"There is no file {header} here, but {home} has one: use `cudalab nvcc {option}`."
     for sign, library in _ONLY_WITH_NVCC.items():
         if re.match(sign, header):
+            if compiler == "nvcc":
+                return f"There is no file {header}, here or in CUDA 13's {library}. Check its name."
             return f"There is no {header}. With no GPU, {library} needs nvcc, on Linux or WSL."
     for sign, library in _LIBRARIES.items():
         if re.match(sign, header):
@@ -78,24 +103,33 @@ def _missing(header: str) -> str:
     return f"There is no file {header}. {origin}{mend}"
 
 
-def _cause(error: str) -> str | None:
+def _cause(error: str, compiler: str, folder: Path) -> str | None:
     if missing := re.match(r"'(.*)' file not found", error):
-        return _missing(missing[1])
+        return _missing(missing[1], compiler, folder)
     if name := _UNDECLARED.search(error):
         return _lacking(name[name.lastindex or 0])
+    if _WAIT_IN_A_KERNEL.search(error):
+        return (
+            "Since CUDA 12, a kernel cannot call cudaDeviceSynchronize. To wait for its block, use "
+            "__syncthreads(). Work that needs a child's results goes in a kernel of its own, "
+            "launched in cudaStreamTailLaunch."
+        )
+    if compiler == "clang" and _FROM_A_KERNEL.search(error):
+        return "With no GPU, a launch from inside a kernel needs nvcc, on Linux or WSL."
     if "kernel launch from __device__" in error:
         return "A launch from inside a kernel needs `cudalab nvcc -rdc=true`."
-    if _FROM_A_KERNEL.search(error):
-        return "With no GPU, a launch from inside a kernel needs nvcc, on Linux or WSL."
     return None
 
 
-def refuse_compiled(unit: Unit, log: str) -> NoReturn:
-    """The file that has the first error is the one explained, if it is the learner's."""
+def refuse_compiled(unit: Unit, log: str, compiler: str, folder: Path) -> NoReturn:
+    """The file that has the first error is the one explained, if it is the learner's.
+
+    `compiler` is nvcc or clang, and it ran in `folder`.
+    """
     errors = _ERROR.findall(log)
     file, line, error = errors[0] if errors else (unit.file, 0, "")
     text = unit.text_of(file)
-    cause = _cause(error)
+    cause = _cause(error, compiler, folder)
     if text is None or not errors:
         raise for_learner(CompileError(cause or log.strip()[:4000]))
     if cause:

@@ -65,6 +65,13 @@ def test_each_dropped_name_is_noted_once():
     ]
 
 
+def refusal(log, compiler, folder):
+    unit = Unit("a.cu", {"a.cu": "int a;\nint b;", "b.h": "int c;"})
+    with pytest.raises(errors.CompileError) as caught:
+        refusals.refuse_compiled(unit, log, compiler, folder)
+    return str(caught.value)
+
+
 @pytest.mark.parametrize(
     ("log", "start"),
     [
@@ -81,10 +88,45 @@ def test_each_dropped_name_is_noted_once():
         ("out of memory", "out of memory"),
     ],
 )
-def test_a_compilers_error_is_put_at_the_learners_line(log, start):
-    with pytest.raises(errors.CompileError) as caught:
-        refusals.refuse_compiled(Unit("a.cu", {"a.cu": "int a;\nint b;", "b.h": "int c;"}), log)
-    assert str(caught.value).startswith(start)
+def test_a_compilers_error_is_put_at_the_learners_line(log, start, tmp_path):
+    assert refusal(log, "clang", tmp_path).startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("error", "compiler", "words"),
+    [
+        ("'cub/cob.cuh' file not found", "nvcc", "here or in CUDA 13's CUB"),
+        ("'cub/cub.cuh' file not found", "clang", "CUB needs nvcc"),
+        ("kernel launch from __device__ or __global__ function", "nvcc", "-rdc=true"),
+        ("kernel launch from __device__ or __global__ function", "clang", "needs nvcc"),
+        ("texture is not a template", "nvcc", "CUDA 12 dropped texture"),
+        ('identifier "cudaBindTexture2D" is undefined', "nvcc", "CUDA 12 dropped texture"),
+        ("undeclared identifier 'cudaTextureDesc'", "clang", "does not have textures"),
+        ("undeclared identifier 'cudaReadModeElementType'", "clang", "does not have textures"),
+        ('calling a __host__ function("cudaDeviceSynchronize")', "nvcc", "Since CUDA 12"),
+    ],
+)
+def test_the_mend_is_one_that_would_help(error, compiler, words, tmp_path):
+    assert words in refusal(f"a.cu(1): error: {error}", compiler, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("homes", "words"),
+    [
+        (["src/include"], "but include has one: use `cudalab nvcc -Iinclude`"),
+        (["."], "`cudalab nvcc -I..`"),
+        (["my own"], "`cudalab nvcc '-I../my own'`"),
+        (["one", "other"], "Put it beside the program"),
+        (["far/off"], "Put it beside the program"),
+    ],
+)
+def test_a_header_in_one_folder_nearby_is_pointed_to(homes, words, tmp_path):
+    (tmp_path / "src").mkdir()
+    for home in homes:
+        (tmp_path / home / "lib").mkdir(parents=True)
+        (tmp_path / home / "lib" / "x.h").touch()
+    log = "a.cu:1:1: fatal error: 'lib/x.h' file not found"
+    assert words in refusal(log, "nvcc", tmp_path / "src")
 
 
 @pytest.mark.parametrize(
