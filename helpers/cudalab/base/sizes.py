@@ -80,14 +80,17 @@ def require_int_index(nrow: int, ncol: int) -> None:
         raise for_learner(ValueError(f"{nrow:,} x {ncol:,} has too many elements: {limit}."))
 
 
-def require_sizes(sizes: object, names: Sequence[str] = ()) -> tuple[int, ...]:
-    """A tuple with one size for each name, or with no names, of any length."""
+def require_sizes(sizes: object, names: Sequence[str] = (), uses_y: bool = True) -> tuple[int, ...]:
+    """A tuple with one size for each name, or with no names, of any length.
+
+    Unless its launch `uses_y`, the grid's short axis, a side may be of any length.
+    """
     if not isinstance(sizes, tuple) or not sizes or (names and len(sizes) != len(names)):
         form = f"({', '.join(names)}{',' * (len(names) == 1)})" if names else "(n,) or (m, k, n)"
         raise for_learner(TypeError(f"the size must be a tuple such as {form}, not {sizes!r}"))
     require_whole(dict(zip(names or (f"size #{at}" for at in count()), sizes, strict=False)))
     for shape in _matrices(sizes) if names else ():
-        require_int_index(*require_shape(*shape))
+        require_int_index(*require_shape(*shape) if uses_y else shape)
     return sizes
 
 
@@ -113,27 +116,27 @@ def check_sizes(
     ncol: int | None = None,
     inner: int | None = None,
     *,
-    block_rows: int = 32,
+    block_rows: int | None = 32,
     **timed: int | tuple[int, ...],
 ) -> None:
     """Raise a clear error unless a lesson can run here on a vector, a matrix or a product of such
     sizes, and can time each of `timed`, which are given alike. `block_rows` is the fewest rows
-    that any of its blocks covers."""
+    that any of its blocks covers, or None if its grids have only an x."""
     given = {"n": nrow} if ncol is None else {"nrow": nrow, "ncol": ncol}
     given |= {} if inner is None else {"inner": inner}
-    require_whole({**given, "block_rows": block_rows})
+    require_whole(given | ({} if block_rows is None else {"block_rows": block_rows}))
     for name, sizes in timed.items():
         several = sizes if isinstance(sizes, tuple) else (sizes,)
         if len(several) != len(given):
             raise for_learner(TypeError(f"{name} must be {FORMS[len(given)]}, not {sizes!r}."))
         require_whole({name + f"[{at}]" * (len(given) > 1): n for at, n in enumerate(several)})
-        if len(given) > 1:
+        if block_rows and len(given) > 1:
             _require_grid(name, several, block_rows)
-        require_sizes(several, list(given))
-    if ncol is not None and nrow > 1:
+        require_sizes(several, list(given), uses_y=bool(block_rows))
+    if block_rows and ncol is not None and nrow > 1:
         _require_grid("the matrix", (nrow, ncol), block_rows)
     for shape in _matrices(tuple(given.values())):
-        _require_memory(*require_shape(*shape))
+        _require_memory(*require_shape(*shape) if block_rows else shape)
 
 
 def check_heads(heads: int, length: int, **timed: tuple[int, int]) -> None:

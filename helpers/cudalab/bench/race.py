@@ -149,7 +149,7 @@ def race(
         )
     published = {} if published is None else published
     _require_entrants(launchers, published, libraries and bool(problem.output))
-    sizes = fit_the_card(problem, require_sizes(shape, problem.sides), dtype)
+    sizes = fit_the_card(problem, require_sizes(shape, problem.sides, problem.uses_y), dtype)
     if advise not in (None, *launchers):
         known = ", ".join(launchers)
         raise for_learner(ValueError(f"`advise` is {advise!r}, but the entrants are: {known}"))

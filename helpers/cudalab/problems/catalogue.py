@@ -55,7 +55,9 @@ _UNIFORM = Problem(
 )
 OWN = {
     "add": Problem("add", np.add, lambda *s: [s, s], _itself, MATRIX, is_exact=True),
-    "transpose": Problem("transpose", np.transpose, _one, lambda *s: s[::-1], MATRIX, True),
+    "transpose": Problem(
+        "transpose", np.transpose, _one, lambda *s: s[::-1], MATRIX, is_exact=True
+    ),
     "sum": Problem("sum", _sum, _one, lambda n: (1,), VECTOR),
     "histogram": _UNIFORM,
     "histogram_equal": replace(

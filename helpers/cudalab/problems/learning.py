@@ -87,6 +87,7 @@ SOFTMAX = Problem(
     lambda *sides: [sides],
     lambda *sides: sides,
     MATRIX,
+    uses_y=False,
     draw=_scores,
     smaller=_few_rows,
 )
@@ -96,6 +97,7 @@ RMS_NORM = Problem(
     lambda nrow, ncol: [(nrow, ncol), (ncol,)],
     lambda *sides: sides,
     MATRIX,
+    uses_y=False,
     draw=_normal,
     dtype=HALF,
     tolerance=HALF_TOLERANCE,

@@ -31,6 +31,7 @@ class Problem:
     # Known only of the course's own:
     output: Callable[..., Sizes] | None = None
     sides: tuple[str, ...] = ()  # the names of its sizes
+    uses_y: bool = True  # of the grid, which limits its sides
     is_exact: bool = False  # no order of the work rounds differently
     operations: Callable[..., int] | None = None  # if they matter more than its bytes
     case: str = ""  # which values, where the time depends on them

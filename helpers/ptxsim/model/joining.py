@@ -23,9 +23,7 @@ class Overlap:
     turns: float
     copies_ahead: bool  # most of its loads are asynchronous, so memory works beside all else
     tensor_hold: float  # the share of a product's time in which no other instruction can start
-    closing: (
-        float  # the share of L2's bound that the last wave stores after its loops
-    )
+    closing: float  # the share of L2's bound that the last wave stores after its loops
 
     def seconds(self, bounds: Mapping[str, float]) -> float:
         """A busy part lengthens every wait. With few turns, nothing runs during a wait."""

@@ -77,6 +77,12 @@ def too_long(what, each, most):
         ),
         ((65_536, 2), {"block_rows": 1}, too_long("the matrix is 65,536 x 2", 1, "65,535")),
         ((2, 2), {"block_rows": 0}, "block_rows must be at least 1, not 0."),
+        ((SIDE + 1, 2), {"block_rows": None, "long": (2, SIDE + 1)}, None),
+        (
+            (2, 2),
+            {"block_rows": None, "big": (2**30, 2)},
+            f"1,073,741,824 x 2 {INT} 2,147,483,647.",
+        ),
         ((2, 2, 0), {}, "inner must be at least 1, not 0."),
         ((5,), {"big": 10**8}, None),
         ((5,), {"big": 0}, "big must be at least 1, not 0."),

@@ -72,7 +72,7 @@ def test_every_goal_is_in_its_task():
 )
 def test_a_pattern_is_named_and_drawn_where_it_shows(name, old, new, words, drawn_at):
     verdict = cudalab.check(name, solution(name).replace(old, new))
-    assert words in verdict.message and f"a size of {drawn_at}>" in repr(verdict.picture)
+    assert words in verdict.message and f"result at {drawn_at}>" in repr(verdict.picture)
 
 
 def test_a_result_of_one_cell_gets_no_picture():
