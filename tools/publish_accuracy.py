@@ -30,6 +30,7 @@ TUNED_ON = {
         "layers",
         "mixed",
         "training",
+        "networks",
     ],
 }
 CHECKED = {"H100": ("o", BLUE), "H200": ("^", ORANGE)}
