@@ -18,11 +18,13 @@ REFUSED = {
     "std_max_in_kernel": "line 4: calling a constexpr __host__ function",
 }
 ONLY_WITH_NVCC = {*REFUSED, "thrust_everyday", "grid_groups", "nested_launches"}
-FAILS_ON_PURPOSE = {
+FAILS_ON_PURPOSE = {  # so many of its calls
+    "copy_after_a_fault": 1,
+    "peers_of_one_device": 7,
     "failed_malloc_pointer": 2,
     "capture_errors": 40,
     "grid_groups": 1,
-}  # so many of its calls
+}
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -98,14 +98,14 @@ def names() -> list[tuple[str, str, int]]:
     ]
 
 
-def require_first(ordinal: int) -> None:
-    if ordinal:
+def require_first(*ordinals: int) -> None:
+    for ordinal in filter(None, ordinals):
         raise Refused(Code.INVALID_DEVICE, f"there is only device 0, and no device {ordinal}.")
 
 
-def refuse_peer(ordinal: int) -> None:
+def refuse_peer(code: Code, ordinal: int) -> None:
     require_first(ordinal)
-    raise Refused(Code.INVALID_DEVICE, "device 0 is the only one, and cannot be its own peer.")
+    raise Refused(code, "device 0 is the only one, and cannot be its own peer.")
 
 
 class Properties:

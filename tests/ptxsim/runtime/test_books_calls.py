@@ -46,7 +46,7 @@ int main() { k<<<1, 1>>>(4); cudaDeviceSynchronize(); }"""
 def test_calls_for_peers_find_one_device(route, tmp_path, capfd):
     (path := tmp_path / "mine.cu").write_text(ONE_DEVICE, "utf-8")
     status, said = Program(path, tmp_path, kit=kit_of(route)).run()
-    assert (status, capfd.readouterr().out) == (0, "4 0 0\n101 101 101\n32768 2048\n")
+    assert (status, capfd.readouterr().out) == (0, "4 0 0\n217 101 101\n32768 2048\n")
     words = ["line 13: cudaDeviceEnablePeerAccess fails", "no device 1", "no device 2"]
     assert all(part in each for part, each in zip(words, said, strict=True))
 

@@ -41,7 +41,7 @@ SIM_API cudaChooseDevice(int* device, const cudaDeviceProp*) { SIM_IS(device, 0)
 SIM_API cudaRuntimeGetVersion(int* version) { SIM_IS(version, CUDART_VERSION); }
 SIM_API cudaDriverGetVersion(int* version) { SIM_IS(version, CUDART_VERSION); }
 SIM_API cudaSetDevice(int device) { SIM_DO("cudaSetDevice", device); }
-SIM_API cudaDeviceCanAccessPeer(int* can, int, int peer) { SIM_GET(can, "cudaSetDevice", peer); }
+SIM_API cudaDeviceCanAccessPeer(int* can, int device, int peer) { SIM_GET(can, "cudaDeviceCanAccessPeer", device, peer); }
 SIM_API cudaDeviceEnablePeerAccess(int peer, unsigned) { SIM_DO("cudaDeviceEnablePeerAccess", peer); }
 SIM_API cudaDeviceDisablePeerAccess(int peer) { SIM_DO("cudaDeviceDisablePeerAccess", peer); }
 SIM_API cudaDeviceSynchronize() { SIM_DO("cudaDeviceSynchronize"); }
@@ -134,11 +134,11 @@ SIM_API cudaMemcpyFromSymbol(void* to, const void* symbol, SIM_PART(DeviceToHost
 SIM_API cudaMemcpyFromSymbolAsync(void* to, const void* symbol, SIM_PART(DeviceToHost), SIM_STREAM)
     SIM_COPY_SYMBOL("cudaMemcpyFromSymbolAsync", to, stream)
 SIM_API cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t size) {
-    if (cudaError_t error = cudaSetDevice(to_device ? to_device : from_device)) return error;
+    if (long long error = sim_ask("cudaMemcpyPeer", to_device, from_device).error) return (cudaError_t)error;
     return cudaMemcpy(to, from, size, cudaMemcpyDeviceToDevice);
 }
 SIM_API cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t size, SIM_STREAM) {
-    if (cudaError_t error = cudaSetDevice(to_device ? to_device : from_device)) return error;
+    if (long long error = sim_ask("cudaMemcpyPeerAsync", to_device, from_device).error) return (cudaError_t)error;
     return cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream);
 }
 SIM_API cudaGetSymbolAddress(void** to, const void* symbol) { SIM_GET(to, "cudaGetSymbolAddress", symbol); }
