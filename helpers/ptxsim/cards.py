@@ -227,7 +227,7 @@ class Card:
     warps_per_block_start: int  # a larger block takes longer to start
     atomic_header: float  # of a store's, on the way to L2
     swap_sectors: float  # a compare-and-swap takes L2 as long as so many stored sectors
-    atomic_spread: float  # of n busy lines, about this times the root of n work at once
+    atomic_spread: float  # of n busy lines, about n to this power work at once
     # The host's side, in bytes a second.
     pinned_rate: float
     pageable_rate: float
@@ -332,7 +332,7 @@ H100 = Card(
     warps_per_block_start=28,
     atomic_header=0.5,
     swap_sectors=4,
-    atomic_spread=1.4,
+    atomic_spread=0.57,
     pinned_rate=48e9,
     pageable_rate=9e9,
     both_ways_rate=62e9,

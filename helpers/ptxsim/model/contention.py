@@ -93,8 +93,7 @@ def longest_queue(sample: Sample, card: Card, blocks: int, room: int) -> tuple[f
         total, most = _turns(sectors, weights, LINE // SECTOR, sampled, blocks)
         in_use = _lines_in_use([touch for touch, _ in pairs], sample, min(room, blocks))
         busy_lines = min(total / most, in_use)
-        at_once = min(busy_lines, card.atomic_spread * math.sqrt(busy_lines))
-        queues.append((total / at_once * card.atomic, line))
+        queues.append((total / busy_lines**card.atomic_spread * card.atomic, line))
         cells = [touch.cells for touch, _ in pairs]
         # Floats also queue at their own address, for longer.
         if any(map(len, cells)) and not busiest.is_retried:

@@ -237,7 +237,7 @@ def test_a_barrier_slows_the_start_and_idles_the_pipe():
         (None, "add.u32 [%d1], 1", 4),  # each warp adds up first
         (0, "add.u32 [%d2], 1", 128),
         (4, "add.u32 [%d2], 1", 4 * 4),  # four sectors of one line
-        (128, "add.u32 [%d2], 1", 128 / (1.4 * 32**0.5)),
+        (128, "add.u32 [%d2], 1", 128 / 32**0.57),
         (None, "add.f32 [%d1], 1.0", 128 * 3),
     ],
 )
@@ -248,7 +248,7 @@ def test_the_queue_of_four_warps_atomics(stride, atomic, expected):
     assert nanoseconds(found)["atomics"] == approx(expected) and found.bounds["atomics"].line == 4
 
 
-@pytest.mark.parametrize(("stride", "expected"), [(0, 30_000), (128, 30_000 / (1.4 * 4**0.5))])
+@pytest.mark.parametrize(("stride", "expected"), [(0, 30_000), (128, 30_000 / 4**0.57)])
 def test_a_queue_is_spread_only_over_the_lines_of_the_blocks_that_are_running(stride, expected):
     body = f"""ld.param.u64 %d1, [x]; mov.u32 %r1, %ctaid.x;
     mad.wide.s32 %d2, %r1, {stride}, %d1; red.global.add.u32 [%d2], 1"""

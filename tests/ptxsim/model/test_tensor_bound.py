@@ -153,5 +153,5 @@ def test_an_atomic_on_a_half_is_tried_until_it_has_beaten_its_rivals(
 def test_accuracy_on_kernels_that_it_was_not_tuned_on():
     scores = timed_launches.scores_of("tensor_unseen", "H100")
     is_clang = simulator.compiler() == "clang"
-    assert scores["median error"] <= (0.125 if is_clang else 0.105)
+    assert scores["median error"] <= (0.12 if is_clang else 0.10)
     assert scores["worst error"] <= (1.0 if is_clang else 0.5)
