@@ -18,6 +18,7 @@ from .threads import Lanes
 Reader = Callable[["Frame"], Array]
 Action = Callable[["Frame"], None]
 Place = tuple["Frame", BasicBlock]
+_FALSE = np.array(False)
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,18 @@ class Frame:
         return line
 
     def write(self, name: str, value: Array) -> None:
-        """Set a register, in every lane unless some other lane still needs its old value."""
-        if name in self.kept and name in self.registers:
-            value = np.where(self.lanes.mask, value, cast(self.registers[name], value.dtype))
+        """Set a register, in every lane unless some other lane still needs its old value.
+
+        That may be the junk of one that it never set, which machine code counts on finding there.
+        """
+        if name in self.kept:
+            old = self.registers.get(name, _unset(value.dtype))
+            value = np.where(self.lanes.mask, value, cast(old, value.dtype))
         self.registers[name] = value
+
+
+def _unset(dtype: DType) -> Array:
+    return _FALSE if dtype.kind == "b" else JUNK
 
 
 def reader(operand: object, dtype: DType) -> Reader:
@@ -99,7 +108,7 @@ def reader(operand: object, dtype: DType) -> Reader:
     if name[0] == "!":
         positive = reader(name[1:], dtype)
         return lambda frame: ~positive(frame)
-    unset = np.array(False) if dtype.kind == "b" else JUNK
+    unset = _unset(dtype)
 
     def read(frame: Frame) -> Array:
         value = frame.registers.get(name, unset)

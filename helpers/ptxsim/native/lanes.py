@@ -289,9 +289,13 @@ class Lane:
         return value.view(dtype)
 
     def _stop_if_unsure(self, name: str, value: Value, reader: Instruction, dtype: DType) -> None:
-        """A variable that was never set may hold anything, and there are many NaNs."""
+        """There are many NaNs, and a function's variable that was never set may hold anything.
+
+        The interpreter may give a lane the frame that others have begun to use. A kernel's own
+        variables hold the same junk in both tiers.
+        """
         program = self.program
-        if name in _may_be_unset(program) and value.dtype != BOOL:
+        if self.writer.step.frame.caller and name in _may_be_unset(program) and value.dtype != BOOL:
             self.stop_if(value.equals(int(JUNK)), Reason.ASTRAY)
         sees_bits = reader.op is Op.COPYSIGN or keeps_a_nan(reader.operation)
         is_blind = dtype.kind == "f" and reader.op in PURE and not sees_bits

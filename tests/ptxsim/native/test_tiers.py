@@ -234,6 +234,44 @@ def test_a_subnormal_multiply_add_is_rounded_once():
     assert endings == {"compiled": 1} and a[3] == addend
 
 
+@pytest.mark.parametrize("kind", ["float", "double", "int", "short"])
+def test_a_best_so_far_may_be_compared_before_it_is_set(kind):
+    """The optimiser makes both tests of the `||`, so it reads `best` in the first trips."""
+    source = f"""__global__ void k(int* out, const int* in, int n) {{
+        {kind} best; int at = -1;
+        for (int j = 0; j < n; j++) {{
+            if (in[threadIdx.x * n + j] % 3) continue;
+            {kind} cost = in[threadIdx.x * n + (j + 1) % n];
+            if (at < 0 || cost < best) best = cost, at = j;
+        }}
+        out[threadIdx.x] = at;
+    }}"""
+    given = np.random.default_rng(0).integers(0, 999, (64, 9), np.int32)
+    out = np.zeros(64, np.int32)
+    with both_tiers() as endings:
+        launch(source, out, given, 9, block=(64, 1, 1))
+    costs = np.where(given % 3, np.inf, np.roll(given, -1, axis=1))
+    assert np.array_equal(out, np.where((given % 3).all(axis=1), -1, costs.argmin(axis=1)))
+    assert endings == {"compiled": 1}
+
+
+@pytest.mark.parametrize("kind", ["u16", "u32", "u64"])
+@pytest.mark.parametrize("setting", ["@p mov.{0} x, 5;", "@!p bra on; mov.{0} x, 5; on:"])
+def test_a_lane_that_never_set_a_register_does_not_get_anothers_value(kind, setting):
+    body = (
+        f"{{ .reg .pred p; .reg .{kind} x; setp.lt.u32 p, %1, 7; {setting.format(kind)} "
+        f"add.{kind} x, x, 1; cvt.u32.{kind} %0, x; }}"
+    )
+    source = f"""__global__ void k(unsigned* out) {{
+        asm volatile("{body}" : "=r"(out[threadIdx.x]) : "r"(threadIdx.x));
+    }}"""
+    out = np.zeros(32, np.uint32)
+    with both_tiers() as endings, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that it was never set
+        launch(source, out, block=(32, 1, 1))
+    assert endings == {"compiled": 1} and (out == 6).tolist() == [True] * 7 + [False] * 25
+
+
 def test_an_output_of_bytes_remembers_which_were_written():
     out = gpuarray.empty(64, np.uint8)
     with both_tiers() as endings:
