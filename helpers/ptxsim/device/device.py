@@ -270,10 +270,10 @@ class Device:
         self.queues.wait_for([self._queue_copy(stream, None, Kind.DEVICE, value.nbytes)])
         target.write(value)
 
-    def check_result(self, region: Region, result: Array) -> None:
+    def check_result(self, region: Region, result: Array, has_structs: bool = False) -> None:
         """Check a kernel's output as the host takes it: `result` views the region's own bytes."""
         if self.allocations[region].rows is None:  # padding is never written
-            self._report(*self.contents.downloaded(region, result))
+            self._report(*self.contents.downloaded(region, result, has_structs))
 
     def check_download(self, region: Region, spans: Spans, room: int) -> None:
         """The host has copied some of a region, by a size that it gave, to `room` bytes."""

@@ -12,6 +12,7 @@ from ..cards import WARP
 from ..findings import Finding
 from ..launch.launch import Launch
 from ..machine.memory import POISON, Region
+from ..ptx.debuginfo import CType
 from ..ptx.operations import Op
 
 SKETCH = 8, 40  # rows and columns
@@ -90,6 +91,24 @@ def _missed_cells(host: Array, gaps: Array | None) -> Array:
         return words[:: host.itemsize // 4] == POISON
     missed = (words == POISON).repeat(4 // host.itemsize)  # each word stands for several cells
     return np.pad(missed, (0, host.size - missed.size), "edge")
+
+
+def _by_struct(name: str, ctype: CType, missed: Array) -> tuple[str, Array]:
+    """Turn flags for numbers into flags for the structs that hold them, as C would count.
+
+    If some struct is only partly written, they stay as they are, and the name gets a cast.
+    """
+    assert ctype.dtype
+    each = ctype.size // ctype.dtype.itemsize
+    if each == 1 or not ctype.members or missed.size % each:
+        return name, missed
+    used = max(offset + member.bytes for _, offset, member in ctype.members)  # and then padding
+    structs = missed.reshape(-1, each)[:, : used // ctype.dtype.itemsize]
+    if (structs == structs[:, :1]).all():
+        return name, structs[:, 0]
+    while ctype.members:
+        ctype = ctype.members[0][2]
+    return f"(({ctype.text}*){name})", missed
 
 
 def _sketch(missed: Array) -> tuple[tuple[float, ...], ...]:
@@ -192,8 +211,11 @@ class Contents:
             self.gaps.pop(region, None)
             self[region].blank = False
 
-    def downloaded(self, region: Region, host: Array) -> list[Finding]:
-        """Check that the host's array is of the kernel's type, and that the kernel filled it."""
+    def downloaded(self, region: Region, host: Array, has_structs: bool = False) -> list[Finding]:
+        """Check that the host's array is of the kernel's type, and that the kernel filled it.
+
+        If the host `has_structs`, it counts in the kernel's elements, and not in their numbers.
+        """
         note = self[region]
         wanted = None if note.is_halves(host.dtype) else region.ctype.dtype
         unchecked = note.written and note.uploaded is None and host.dtype != np.uint8
@@ -204,5 +226,9 @@ class Contents:
             found.append(findings.ResultInFortranOrder(region.name))
         if note.blank and note.should_be_full and host.dtype.kind != "V" and host.nbytes >= 4:
             gaps = self.gaps.get(region) if host.nbytes == region.size else None
-            found += _never_written(note.written_as, host, _missed_cells(host, gaps), note)
+            name, missed = note.written_as, _missed_cells(host, gaps)
+            if has_structs:
+                name, missed = _by_struct(name, region.ctype, missed)
+                host = host[: missed.size]
+            found += _never_written(name, host, missed, note)
         return found

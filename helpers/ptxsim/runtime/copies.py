@@ -237,7 +237,8 @@ class Copies:
         if out_of and is_to_host and height == 1 and not self._has_fault():
             self._device.check_download(out_of, origin.spans, room)
             if width == out_of.size and (dtype := out_of.ctype.dtype):
-                self._device.check_result(out_of, out_of.cells(dtype)[: width // dtype.itemsize])
+                numbers = out_of.cells(dtype)[: width // dtype.itemsize]
+                self._device.check_result(out_of, numbers, has_structs=True)
 
     def _pattern(self, width: int, byte: int, bits: int, is_float: int, code: int) -> Pattern:
         """Make a fill's pattern, and warn if its value was no byte."""

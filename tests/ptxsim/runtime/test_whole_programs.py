@@ -50,6 +50,8 @@ MISTAKES = {
     "in_header": (2, "shift<int> in check.h, line 11: thread (4, 0, 0)"),
     "junk": (0, "holds junk after cudaMalloc"),
     "not_filled": (0, "2 of the 4 cells of x were never written"),
+    "structs_not_filled": (0, "1 of the 2 cells of pairs were never written, first pairs[1]"),
+    "members_not_filled": (0, "cells of ((int*)pairs) were never written, first ((int*)pairs)[1]"),
     "no_wait": (0, "Call cudaDeviceSynchronize() first"),
     "lost_print": (0, "('hello') is lost"),
     "unrecorded": (0, "cudaEventRecord on both"),

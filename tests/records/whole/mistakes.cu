@@ -5,6 +5,11 @@
 
 __device__ int table[4];
 __global__ void fill(int* x) { x[threadIdx.x] = 1; }
+struct Pair { int x, y; };
+__global__ void pair_up(Pair* pairs, bool both) {
+    pairs[threadIdx.x].x = 1;
+    if (both) pairs[threadIdx.x].y = 2;
+}
 __global__ void greet() { printf("hello\n"); }
 __global__ void nested(int** rows) { rows[0][0] = 1; }
 
@@ -45,6 +50,8 @@ int main(int argc, char** argv) {
     IF("in_header") shift<<<1, 5>>>(managed, 1);
     IF("junk") shift<<<1, 4>>>(d_x, 1);
     IF("not_filled") fill<<<1, 2>>>(d_x), cudaMemcpy(on_stack, d_x, 16, cudaMemcpyDeviceToHost);
+    IF("structs_not_filled") pair_up<<<1, 1>>>((Pair*)d_x, true), cudaMemcpy(on_stack, d_x, 16, cudaMemcpyDeviceToHost);
+    IF("members_not_filled") pair_up<<<1, 2>>>((Pair*)d_x, false), cudaMemcpy(on_stack, d_x, 16, cudaMemcpyDeviceToHost);
     IF("no_wait") fill<<<1, 4>>>(managed), printf("%d\n", managed[0]);
     IF("lost_print") { greet<<<1, 1>>>(); return 0; }
     cudaEventCreate(&start), cudaEventCreate(&end);
