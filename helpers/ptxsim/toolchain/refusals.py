@@ -34,8 +34,14 @@ _LIBRARIES = {
     "npp": "NPP",
     "cutlass/|cute/": "CUTLASS",
     "nvtx|nvToolsExt": "this part of NVTX",
-    r"mpi\.h": "MPI",
+    r"(\w+/)?mpi\.h": "MPI",
     "GL/|GLFW/|cuda_gl": "OpenGL",
+}
+_FOREIGN = {
+    r"(?i)(conio|windows|tchar|direct|intrin)\.h": (
+        "Only Windows has it, so take it out, with the calls that need it."
+    ),
+    "hip/": "It is part of AMD's HIP, and not of CUDA.",
 }
 _FAMILIES = {
     r"(cuda\w*)?([Tt]ex(ture|\dD)|[Ss]urf(ace|\dD))|cuda\w*(Array|Channel|Resource|ReadMode)": (
@@ -64,6 +70,8 @@ _FROM_A_KERNEL = re.compile(
 # CUDA 12 dropped these two, so a GPU would not help.
 _TEXTURE_REFERENCE = r"texture|cuda(Bind|Unbind)(Texture|Surface)\w*"
 _WAIT_IN_A_KERNEL = re.compile(r"__host__ function.{1,2}cudaDeviceSynchronize\b")
+_OLD_DIALECT = re.compile(r"requires at least C\+\+ ?17")
+_FUNCTOR_NOT_CONST = re.compile(r'type qualifiers .* member function "(.+::operator\(\))"')
 _NEEDS_GPU = "The simulator does not have {}; it needs an NVIDIA GPU."
 
 
@@ -98,6 +106,9 @@ def _missing(header: str, compiler: str, folder: Path) -> str:
     for sign, library in _LIBRARIES.items():
         if re.match(sign, header):
             return _NEEDS_GPU.format(library)
+    for sign, origin in _FOREIGN.items():
+        if re.match(sign, header):
+            return f"There is no file {header}. {origin}"
     origin = "It comes with NVIDIA's samples. " if header.startswith("helper_") else ""
     mend = "Put it beside the program, or build with `cudalab nvcc -I FOLDER`."
     return f"There is no file {header}. {origin}{mend}"
@@ -114,6 +125,10 @@ def _cause(error: str, compiler: str, folder: Path) -> str | None:
             "__syncthreads(). Work that needs a child's results goes in a kernel of its own, "
             "launched in cudaStreamTailLaunch."
         )
+    if _OLD_DIALECT.search(error):
+        return "CUDA 13's Thrust, CUB, libcu++ and cooperative groups need -std=c++17 or later."
+    if functor := _FUNCTOR_NOT_CONST.search(error):
+        return f"{functor[1]} is called on a const object. Write `const` after its parameters."
     if compiler == "clang" and _FROM_A_KERNEL.search(error):
         return "With no GPU, a launch from inside a kernel needs nvcc, on Linux or WSL."
     if "kernel launch from __device__" in error:

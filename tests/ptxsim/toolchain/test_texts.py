@@ -99,6 +99,18 @@ def test_a_compilers_error_is_put_at_the_learners_line(log, start, tmp_path):
         ("'cub/cub.cuh' file not found", "clang", "CUB needs nvcc"),
         ("kernel launch from __device__ or __global__ function", "nvcc", "-rdc=true"),
         ("kernel launch from __device__ or __global__ function", "clang", "needs nvcc"),
+        ("'conio.h' file not found", "nvcc", "Only Windows has it"),
+        ("'Windows.h' file not found", "clang", "Only Windows has it"),
+        ("'hip/hip_runtime.h' file not found", "nvcc", "AMD's HIP"),
+        ("'openmpi/mpi.h' file not found", "nvcc", "does not have MPI"),
+        ("libcu++ requires at least C++ 17. Define", "nvcc", "need -std=c++17"),
+        ("Thrust requires at least C++17. Define", "nvcc", "need -std=c++17"),
+        (
+            "the object has type qualifiers that are not compatible with the member function "
+            '"by_size::operator()"',
+            "nvcc",
+            "by_size::operator() is called on a const object",
+        ),
         ("texture is not a template", "nvcc", "CUDA 12 dropped texture"),
         ('identifier "cudaBindTexture2D" is undefined', "nvcc", "CUDA 12 dropped texture"),
         ("undeclared identifier 'cudaTextureDesc'", "clang", "does not have textures"),
