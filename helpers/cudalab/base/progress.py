@@ -64,22 +64,29 @@ class StatusLine:
 
 
 class Bar:
+    """Its pace counts from its first move, as a launch may take long to prepare."""
+
     def __init__(self, label: str, total: int) -> None:
         self._label = label
         self._total = total
         self._began = monotonic()
         self._due = QUIET_SECONDS
         self._line = StatusLine()
+        self._first: tuple[float, float] | None = None  # seconds, and how much was done by then
 
     def move_to(self, done: float) -> None:
         seconds = monotonic() - self._began
-        if seconds <= self._due:
+        if not self._first or done < self._first[1]:  # the work may start over
+            self._first = seconds, done
+        span, gain = seconds - self._first[0], done - self._first[1]
+        if seconds <= self._due or span < QUIET_SECONDS:
             return
         self._due = seconds * LOG_SLOWING if _is_log() else seconds + REDRAW_SECONDS
         text = tqdm.format_meter(
             min(done, self._total),
             self._total,
             seconds,
+            rate=gain / span if span else None,
             ncols=_columns(),
             prefix=self._label,
             ascii=not notebook(),

@@ -41,6 +41,17 @@ def test_a_log_gets_a_few_plain_lines(monkeypatch, capsys):
     assert "Simulating k:  31%" in said and "18:29 so far, 41:31 left" in said
 
 
+@pytest.mark.parametrize("moves", [[(30, 1), (31, 101), (34, 401)], [(1, 900), (30, 1), (34, 401)]])
+def test_neither_preparing_nor_a_false_start_counts_in_the_time_left(moves, monkeypatch, capsys):
+    times = iter([0, *(seconds for seconds, _ in moves)])
+    monkeypatch.setattr(progress, "monotonic", times.__next__)
+    bar = progress.Bar("Simulating k", 2401)
+    for _, done in moves:
+        bar.move_to(done)
+    (said,) = capsys.readouterr().err.splitlines()
+    assert "00:34 so far, 00:20 left" in said
+
+
 def test_a_terminal_gets_one_line_that_fits_and_is_erased(monkeypatch):
     monkeypatch.setenv("COLUMNS", "70")
     monkeypatch.setattr("sys.stderr", terminal := Terminal())
