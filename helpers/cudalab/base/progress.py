@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 QUIET_SECONDS = 3.0
 REDRAW_SECONDS = 0.1
+PACING_SECONDS = 2.0  # until the work has moved for so long, the time left is shown as ?
 LOG_SLOWING = 4  # each line of a log waits until the work has run this many times as long
 FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left. Interrupt to stop."
 IN_A_CELL = "_CUDALAB_IN_A_CELL"  # set for the process that runs a %%cuda cell
@@ -79,14 +80,14 @@ class Bar:
         if not self._first or done < self._first[1]:  # the work may start over
             self._first = seconds, done
         span, gain = seconds - self._first[0], done - self._first[1]
-        if seconds <= self._due or span < QUIET_SECONDS:
+        if seconds <= self._due:
             return
         self._due = seconds * LOG_SLOWING if _is_log() else seconds + REDRAW_SECONDS
         text = tqdm.format_meter(
             min(done, self._total),
             self._total,
             seconds,
-            rate=gain / span if span else None,
+            rate=gain / span if span >= PACING_SECONDS else 0,
             ncols=_columns(),
             prefix=self._label,
             ascii=not notebook(),

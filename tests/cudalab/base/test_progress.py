@@ -45,11 +45,12 @@ def test_a_log_gets_a_few_plain_lines(monkeypatch, capsys):
 def test_neither_preparing_nor_a_false_start_counts_in_the_time_left(moves, monkeypatch, capsys):
     times = iter([0, *(seconds for seconds, _ in moves)])
     monkeypatch.setattr(progress, "monotonic", times.__next__)
+    monkeypatch.setattr(progress, "LOG_SLOWING", 1)
     bar = progress.Bar("Simulating k", 2401)
     for _, done in moves:
         bar.move_to(done)
-    (said,) = capsys.readouterr().err.splitlines()
-    assert "00:34 so far, 00:20 left" in said
+    first, *_, last = capsys.readouterr().err.splitlines()
+    assert "00:30 so far, ? left" in first and "00:34 so far, 00:20 left" in last
 
 
 def test_a_terminal_gets_one_line_that_fits_and_is_erased(monkeypatch):
