@@ -91,7 +91,7 @@ def _home_of(header: str, folder: Path) -> str | None:
     """Find the one folder below, above or beside this one that has a header."""
     near = (each for place in ("*", "..", "../*") for each in glob.glob(place, root_dir=folder))
     homes = [each for each in near if os.path.isfile(folder / each / header)]
-    return homes[0] if len(homes) == 1 else None
+    return Path(homes[0]).as_posix() if len(homes) == 1 else None
 
 
 def _missing(header: str, compiler: str, folder: Path) -> str:
