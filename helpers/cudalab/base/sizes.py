@@ -90,7 +90,9 @@ def require_sizes(sizes: object, names: Sequence[str] = (), uses_y: bool = True)
         raise for_learner(TypeError(f"the size must be a tuple such as {form}, not {sizes!r}"))
     require_whole(dict(zip(names or (f"size #{at}" for at in count()), sizes, strict=False)))
     for shape in _matrices(sizes) if names else ():
-        require_int_index(*require_shape(*shape) if uses_y else shape)
+        if uses_y:
+            require_shape(*shape)
+        require_int_index(*shape)
     return sizes
 
 
@@ -136,7 +138,9 @@ def check_sizes(
     if block_rows and ncol is not None and nrow > 1:
         _require_grid("the matrix", (nrow, ncol), block_rows)
     for shape in _matrices(tuple(given.values())):
-        _require_memory(*require_shape(*shape) if block_rows else shape)
+        if block_rows:
+            require_shape(*shape)
+        _require_memory(*shape)
 
 
 def check_heads(heads: int, length: int, **timed: tuple[int, int]) -> None:

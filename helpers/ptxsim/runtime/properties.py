@@ -99,8 +99,9 @@ def names() -> list[tuple[str, str, int]]:
 
 
 def require_first(*ordinals: int) -> None:
-    for ordinal in filter(None, ordinals):
-        raise Refused(Code.INVALID_DEVICE, f"there is only device 0, and no device {ordinal}.")
+    for ordinal in ordinals:
+        if ordinal:
+            raise Refused(Code.INVALID_DEVICE, f"there is only device 0, and no device {ordinal}.")
 
 
 def refuse_peer(code: Code, ordinal: int) -> None:

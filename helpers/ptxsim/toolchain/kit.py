@@ -30,8 +30,9 @@ _SAME_AS_RUNTIME = "cuda_profiler_api.h", "curand.h"
 _SAME_FOR_CLANG = """cuda.h cuda_runtime_api.h device_launch_parameters.h device_functions.h
 device_atomic_functions.h driver_types.h driver_functions.h math_constants.h vector_types.h
 vector_functions.h builtin_types.h library_types.h"""
-_IN_FOLDERS = {"stdc++.h": "bits", "nvToolsExt.h": "nvtx3"}
-_STAND_INS = {  # for nvcc, with the folder and the name under which each is found
+_ALSO_AT = {  # the second folder and name of some headers; the last three are only for nvcc
+    "stdc++.h": ("include/bits", "stdc++.h"),
+    "nvToolsExt.h": ("include/nvtx3", "nvToolsExt.h"),
     "sim_brief_iostream.h": ("brief", "iostream"),
     "sim_thrust.h": ("include/thrust", "version.h"),
     "sim_cub.h": ("include/cub", "version.cuh"),
@@ -161,9 +162,7 @@ class Kit:
 
     def _make(self, folder: Path, files: dict[str, str]) -> None:
         write_headers(folder / "include", files)
-        for name, home in _IN_FOLDERS.items():
-            write_headers(folder / "include" / home, {name: files[name]})
-        for name, (home, other_name) in _STAND_INS.items():
+        for name, (home, other_name) in _ALSO_AT.items():
             if name in files:
                 write_headers(folder / home, {other_name: files[name]})
         write_headers(folder / "for_device" / "__math", math_headers())

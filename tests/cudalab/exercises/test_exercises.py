@@ -121,7 +121,7 @@ def test_an_untouched_kernel_to_mend_shows_its_failure():
 
 def test_a_failure_gives_the_smallest_size_and_a_true_picture():
     verdict = cudalab.check("last_column", solution("last_column").replace("row * ncol", "0"))
-    assert "fails is 2 x 1" in verdict.message and "at 33 x 1" in repr(verdict.picture)
+    assert "fails is 2 x 1" in verdict.message and "result at 33 x 1" in repr(verdict.picture)
     assert verdict.picture.axes[0].get_title() == "out (a vector folded into rows)"
     with pytest.raises(ValueError, match="nearest are rotate"):
         cudalab.check("rotat", "")
